@@ -1,0 +1,1 @@
+//! Low IR to a Wasm module, and running it under wasmtime.

@@ -1,0 +1,1 @@
+//! The whole core behind one call: a function and argument types to low IR.

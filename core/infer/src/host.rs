@@ -1,0 +1,57 @@
+//! What only the embedder knows.
+
+use std::sync::Arc;
+
+use keelback_runtime::Word;
+use keelback_syntax::{Diagnostic, Name, tree};
+use keelback_types::{HostId, Inlining, Options, Type};
+
+/// Called on the compiling thread, with no lock held, so an answer may re-enter the compiler.
+/// One compilation asks each question once.
+pub trait Host {
+    /// The source and options of a `Static::Function(Home::Host(function))`.
+    fn function(&self, function: HostId) -> Result<Arc<HostFunction>, Diagnostic>;
+
+    /// What `name` means in `function`: a closure variable, a global or a builtin.
+    fn global(&self, function: HostId, name: &str) -> Result<Binding, Diagnostic>;
+
+    /// An attribute of a `Static::Namespace`.
+    fn attribute(&self, namespace: HostId, name: &str) -> Result<Binding, Diagnostic>;
+
+    /// The default of `function`'s parameter, which the tree says that it has.
+    fn default(&self, function: HostId, param: &str) -> Result<Binding, Diagnostic>;
+}
+
+pub struct HostFunction {
+    pub tree: Arc<tree::Function>,
+    /// `None` for a plain Python function, which takes its caller's.
+    pub options: Option<Options>,
+    pub inlining: Inlining,
+    /// Variables whose types are declared. Assignments to them narrow by wrapping.
+    pub locals: Vec<(Name, Type)>,
+    /// If there are any, calls are converted to the one that fits best.
+    pub signatures: Vec<Signature>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Signature {
+    /// One type for each parameter, `*args` being a tuple.
+    pub params: Vec<Type>,
+    /// The result is narrowed to this, if it is given.
+    pub result: Option<Type>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Binding {
+    /// Compiled in, from its [leaves](keelback_types::layout). It holds no references.
+    Constant(Type, Vec<Word>),
+    /// Passed with each call, as one of the program's globals.
+    Variable(Type, HostId),
+}
+
+impl Binding {
+    /// The binding of a value that its type alone determines.
+    pub fn of(ty: impl Into<Type>) -> Self {
+        Self::Constant(ty.into(), Vec::new())
+    }
+}

@@ -1,0 +1,1 @@
+"""NumPy and Python's own functions, written in the subset that Keelback compiles."""

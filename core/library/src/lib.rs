@@ -1,0 +1,1 @@
+//! The compiled library's Python source, and its index.

@@ -1,0 +1,1 @@
+//! Passes on the typed IR, and its lowering to low IR.

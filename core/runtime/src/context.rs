@@ -1,0 +1,58 @@
+//! The state of one call into compiled code.
+
+use std::mem::offset_of;
+
+use crate::Word;
+
+/// Lives in memory that compiled code can reach. Every compiled function is given its address.
+#[repr(C)]
+pub struct Context {
+    /// Work left before the next poll. Loops count it down.
+    pub fuel: i64,
+    /// The address of the entry's argument words, through which any function reads globals.
+    pub arguments: Word,
+    /// The lowest stack address that recursion may reach. The back end sets and reads it.
+    pub stack_limit: Word,
+    /// The back end's own: how routines find their [`Environment`].
+    pub embedder: Word,
+    /// Non-zero once the call may have changed something outside itself, if it was asked to tell.
+    pub changed: Word,
+    /// Which of the program's errors is pending. Only meaningful after a failure.
+    pub error: u32,
+    /// How many entries of `trace` are filled.
+    pub trace_len: u32,
+    /// The site that raised, then the site of each call that it failed, innermost first.
+    pub trace: [u32; Self::TRACE_SITES],
+    /// The pending error's arguments, one word for each leaf. It owns their references.
+    pub payload: [Word; Self::PAYLOAD_WORDS],
+}
+
+impl Context {
+    pub const TRACE_SITES: usize = 32;
+    pub const PAYLOAD_WORDS: usize = 64;
+    /// About a millisecond of loop iterations.
+    pub const FUEL_PER_POLL: i64 = 1 << 20;
+
+    pub const FUEL: u32 = offset_of!(Self, fuel) as u32;
+    pub const ARGUMENTS: u32 = offset_of!(Self, arguments) as u32;
+    pub const STACK_LIMIT: u32 = offset_of!(Self, stack_limit) as u32;
+    pub const EMBEDDER: u32 = offset_of!(Self, embedder) as u32;
+    pub const CHANGED: u32 = offset_of!(Self, changed) as u32;
+    pub const ERROR: u32 = offset_of!(Self, error) as u32;
+    pub const TRACE_LEN: u32 = offset_of!(Self, trace_len) as u32;
+    pub const TRACE: u32 = offset_of!(Self, trace) as u32;
+    pub const PAYLOAD: u32 = offset_of!(Self, payload) as u32;
+}
+
+/// What only the embedder can do for running code.
+pub trait Environment {
+    /// Writes to standard output.
+    fn write(&mut self, text: &str) -> Result<(), Stopped>;
+
+    /// Called now and then from long loops, so that the embedder can stop them.
+    fn poll(&mut self) -> Result<(), Stopped>;
+}
+
+/// The environment wants the call to fail, and keeps the reason itself.
+#[derive(Clone, Copy, Debug)]
+pub struct Stopped;

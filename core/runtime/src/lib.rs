@@ -1,0 +1,16 @@
+//! What compiled code calls, and the memory it shares with its embedder.
+//!
+//! Every layout here is the same on every target: a pointer in memory fills one eight-byte
+//! [`Word`], whatever the target's own pointer width.
+
+mod context;
+pub mod header;
+mod heap;
+mod routine;
+mod routines;
+mod scalar;
+
+pub use context::{Context, Environment, Stopped};
+pub use heap::Heap;
+pub use routine::{Effect, Fault, Memory, Routine, Signature};
+pub use scalar::{Scalar, Word};

@@ -1,0 +1,89 @@
+//! Types as users read them, which is as Numba prints them where it has them.
+
+use std::fmt::{self, Display, Formatter};
+
+use crate::{ArrayType, ClassKind, DType, NumberKind, Order, Origin, Static, Type};
+
+impl Display for DType {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let stem = match self.kind {
+            NumberKind::Bool => return f.write_str("bool"),
+            NumberKind::Unsigned => "uint",
+            NumberKind::Signed => "int",
+            NumberKind::Float => "float",
+            NumberKind::Complex => "complex",
+        };
+        write!(f, "{stem}{}", 8 * u32::from(self.bytes))
+    }
+}
+
+impl Display for Order {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::C => "C",
+            Self::F => "F",
+            Self::Any => "A",
+        })
+    }
+}
+
+impl Display for ArrayType {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let access = if self.writable { "" } else { "readonly " };
+        write!(f, "{access}array({}, {}d, {})", self.element, self.rank, self.order)
+    }
+}
+
+impl Display for Static {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::None => f.write_str("none"),
+            Self::Ellipsis => f.write_str("..."),
+            Self::NotImplemented => f.write_str("NotImplemented"),
+            Self::Bool(value) => f.write_str(if *value { "True" } else { "False" }),
+            Self::Int(value) => write!(f, "{value}"),
+            Self::Str(text) => write!(f, "{text:?}"),
+            Self::Bytes(bytes) => write!(f, "b\"{}\"", bytes.escape_ascii()),
+            Self::Type(ty) => write!(f, "class({ty})"),
+            Self::DType(element) => write!(f, "dtype({element})"),
+            Self::Class(class) => write!(f, "class({})", class.short_name()),
+            Self::Function(_) => f.write_str("function"),
+            Self::Builtin(name) => f.write_str(name.trim_start_matches("builtins.")),
+            Self::Namespace(_) => f.write_str("module"),
+        }
+    }
+}
+
+impl Display for Type {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Never => f.write_str("never"),
+            Self::Static(value) => value.fmt(f),
+            Self::Number(number) => number.dtype.fmt(f),
+            Self::Array(array) => array.fmt(f),
+            Self::Pointer(target) => write!(f, "pointer({target})"),
+            Self::Tuple(items) => match &items[..] {
+                [first, rest @ ..] if rest.iter().all(|item| item == first) => {
+                    write!(f, "UniTuple({first} x {})", items.len())
+                }
+                _ => write!(f, "Tuple({})", list(items, ", ")),
+            },
+            Self::Union(members) => match &members[..] {
+                [Self::Static(Static::None), some] => write!(f, "Optional({some})"),
+                _ => f.write_str(&list(members, " | ")),
+            },
+            Self::Record(composite) | Self::Object(composite) => {
+                let class = &composite.class;
+                match (&class.origin, class.kind) {
+                    (Origin::Closure(_), _) => f.write_str("function"),
+                    (_, ClassKind::BoundMethod) => f.write_str("method"),
+                    _ => f.write_str(class.short_name()),
+                }
+            }
+        }
+    }
+}
+
+fn list(types: &[Type], separator: &str) -> String {
+    types.iter().map(Type::to_string).collect::<Vec<_>>().join(separator)
+}

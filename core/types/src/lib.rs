@@ -1,0 +1,15 @@
+//! Types, their representation, and the typed IR.
+
+mod class;
+mod display;
+mod join;
+pub mod layout;
+mod number;
+mod options;
+mod ty;
+pub mod typed;
+
+pub use class::{Class, ClassKind, Closure, Home, HostId, LibraryId, Origin};
+pub use number::{DType, Number, NumberKind};
+pub use options::{Dialect, FastMath, Inlining, Options};
+pub use ty::{ArrayType, Composite, Order, Static, Type};

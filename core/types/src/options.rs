@@ -1,0 +1,48 @@
+//! The decorator options that change what is compiled.
+
+/// Library functions and plain Python helpers take the options of their caller.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Options {
+    pub check_overflow: bool,
+    pub check_bounds: bool,
+    /// Off under `error_model="numpy"`.
+    pub check_division: bool,
+    pub fastmath: FastMath,
+    pub dialect: Dialect,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            check_overflow: true,
+            check_bounds: true,
+            check_division: true,
+            fastmath: FastMath::default(),
+            dialect: Dialect::Python,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct FastMath {
+    /// Sums and products may be regrouped.
+    pub reassociate: bool,
+    /// A product and a sum may be rounded once.
+    pub contract: bool,
+    /// A division may become a product with a reciprocal.
+    pub reciprocal: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dialect {
+    Python,
+    Numba,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Inlining {
+    #[default]
+    Auto,
+    Always,
+    Never,
+}

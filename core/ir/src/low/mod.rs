@@ -12,6 +12,7 @@
 //! The entry function is `(context: ptr, arguments: ptr, results: ptr) -> (bool)`. Arguments and
 //! results are blocks of [`Word`]s.
 
+mod eval;
 mod op;
 
 use std::fmt;

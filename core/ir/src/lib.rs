@@ -6,8 +6,10 @@
 mod body;
 mod builder;
 mod copy;
+mod dead_code;
 pub mod low;
 mod print;
+mod verify;
 
 pub use body::{Body, FuncId, Inst, Kind, Operation, Region, RegionData, Site, Value, Values};
 pub use builder::Builder;

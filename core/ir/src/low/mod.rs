@@ -14,6 +14,7 @@
 
 mod eval;
 mod op;
+mod verify;
 
 use std::fmt;
 

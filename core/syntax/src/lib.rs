@@ -1,10 +1,15 @@
 //! Python source to Keelback's syntax tree, and diagnostics.
 
 mod diagnostic;
+mod operators;
+mod parse;
+mod scope;
 mod source;
 pub mod tree;
+pub mod visit;
 
 pub use diagnostic::{Diagnostic, Label};
+pub use parse::{MAX_DEPTH, MAX_SOURCE_BYTES, parse_function, parse_module};
 pub use source::{Location, Source, Span};
 
 pub type Name = smol_str::SmolStr;

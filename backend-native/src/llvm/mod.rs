@@ -1,0 +1,123 @@
+//! The LLVM generator.
+//!
+//! The module is written as text and parsed. That takes a few percent of the compile time, treats
+//! scalars and vectors alike, and makes malformed IR an error where the C API would crash.
+
+mod arithmetic;
+mod elf;
+mod function;
+mod syntax;
+
+use std::sync::Once;
+
+use inkwell::OptimizationLevel;
+use inkwell::context::Context;
+use inkwell::memory_buffer::MemoryBuffer;
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::{CodeModel, FileType, RelocMode, Target, TargetMachine};
+use keelback_ir::low::Module;
+
+use crate::image::Image;
+use crate::{Error, Generator, x86};
+
+/// The core has already inlined, folded and removed checks, so this is the loop half of `-O3`.
+const PIPELINE: &[&str] = &[
+    "sroa",
+    "early-cse<memssa>",
+    "simplifycfg",
+    "instcombine<no-verify-fixpoint>",
+    "loop-mssa(licm,loop-rotate,licm,simple-loop-unswitch)",
+    "loop(loop-idiom,indvars,loop-deletion,loop-unroll-full)",
+    "sroa",
+    "gvn",
+    "instcombine<no-verify-fixpoint>",
+    "dse",
+    "simplifycfg",
+    "loop-vectorize",
+    "instcombine<no-verify-fixpoint>",
+    "simplifycfg<hoist-common-insts;sink-common-insts;no-keep-loops>",
+    "slp-vectorizer",
+    "vector-combine",
+    "loop-unroll<O3>",
+    "instcombine<no-verify-fixpoint>",
+    "loop-mssa(licm)",
+    "div-rem-pairs",
+    "simplifycfg",
+];
+
+pub(crate) fn generate(module: &Module) -> Result<Image, Error> {
+    let entry = syntax::function_name(module, module.entry);
+    elf::link(&emit(module, FileType::Object)?, &entry)
+}
+
+/// The module's LLVM IR, optimized.
+pub fn llvm_ir(module: &Module) -> Result<String, Error> {
+    with_optimized(module, |optimized, _| Ok(optimized.print_to_string().to_string()))
+}
+
+/// The assembly code that LLVM generates for the module.
+pub fn assembly(module: &Module) -> Result<String, Error> {
+    let bytes = emit(module, FileType::Assembly)?;
+    Ok(String::from_utf8_lossy(&bytes).trim_end_matches('\0').to_owned())
+}
+
+/// LLVM's name for this machine's CPU.
+pub fn cpu_name() -> String {
+    TargetMachine::get_host_cpu_name().to_string()
+}
+
+pub fn llvm_version() -> String {
+    let (major, minor, patch) = inkwell::support::get_llvm_version();
+    format!("{major}.{minor}.{patch}")
+}
+
+fn emit(module: &Module, kind: FileType) -> Result<Vec<u8>, Error> {
+    with_optimized(module, |optimized, machine| {
+        Ok(machine.write_to_memory_buffer(optimized, kind).map_err(failed)?.as_slice().to_vec())
+    })
+}
+
+fn with_optimized<T>(
+    module: &Module,
+    finish: impl FnOnce(&inkwell::module::Module<'_>, &TargetMachine) -> Result<T, Error>,
+) -> Result<T, Error> {
+    thread_local!(static MACHINE: TargetMachine = host_machine());
+    MACHINE.with(|machine| {
+        let mut text = function::module_text(module, machine)?;
+        text.push('\0');
+        let context = Context::create();
+        let buffer = MemoryBuffer::create_from_memory_range(text.as_bytes(), "keelback");
+        let parsed = context.create_module_from_ir(buffer).map_err(failed)?;
+        if cfg!(debug_assertions) {
+            parsed.verify().map_err(failed)?;
+        }
+        let pipeline = format!("function({})", PIPELINE.join(","));
+        parsed.run_passes(&pipeline, machine, PassBuilderOptions::create()).map_err(failed)?;
+        finish(&parsed, machine)
+    })
+}
+
+fn host_machine() -> TargetMachine {
+    static INITIALIZED: Once = Once::new();
+    INITIALIZED.call_once(x86::initialize_llvm);
+    let triple = TargetMachine::get_default_triple();
+    let features = TargetMachine::get_host_cpu_features().to_string();
+    let (level, model) = (OptimizationLevel::Default, CodeModel::Small);
+    Target::from_triple(&triple)
+        .ok()
+        .and_then(|target| {
+            target.create_target_machine(
+                &triple,
+                &cpu_name(),
+                &features,
+                level,
+                RelocMode::PIC,
+                model,
+            )
+        })
+        .expect("LLVM is linked with the target that it runs on")
+}
+
+fn failed(message: impl ToString) -> Error {
+    Error::Generate(Generator::Llvm, message.to_string())
+}

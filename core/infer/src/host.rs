@@ -6,6 +6,8 @@ use keelback_runtime::Word;
 use keelback_syntax::{Diagnostic, Name, tree};
 use keelback_types::{HostId, Inlining, Options, Type};
 
+use crate::Signature;
+
 /// Called on the compiling thread, with no lock held, so an answer may re-enter the compiler.
 /// One compilation asks each question once.
 pub trait Host {
@@ -31,14 +33,6 @@ pub struct HostFunction {
     pub locals: Vec<(Name, Type)>,
     /// If there are any, calls are converted to the one that fits best.
     pub signatures: Vec<Signature>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Signature {
-    /// One type for each parameter, `*args` being a tuple.
-    pub params: Vec<Type>,
-    /// The result is narrowed to this, if it is given.
-    pub result: Option<Type>,
 }
 
 #[derive(Clone, Debug)]

@@ -1,5 +1,51 @@
 //! Name resolution and type inference: syntax trees to typed IR.
+//!
+//! Inference is abstract interpretation. A [`Frame`](frame::Frame) walks one function for one list
+//! of argument types, emitting IR as it goes; a branch on a constant is never looked at. Loops and
+//! recursion are walked again until their types settle. Almost every operation becomes a call into
+//! the library, so this crate knows Python's control flow and protocols but not its arithmetic.
 
+mod arguments;
+mod attributes;
+mod builtins;
+mod calls;
+mod classes;
+mod closures;
+mod coerce;
+mod compilation;
+mod conditions;
+mod displays;
+mod exceptions;
+mod expressions;
+mod failure;
+mod fold;
+mod frame;
 mod host;
+mod intrinsics;
+mod joins;
+mod liveness;
+mod loops;
+mod names;
+mod operators;
+mod signature;
+mod statements;
+mod variables;
 
-pub use host::{Binding, Host, HostFunction, Signature};
+use keelback_ir::low::Target;
+use keelback_syntax::Diagnostic;
+use keelback_types::HostId;
+use keelback_types::typed::Program;
+
+pub use builtins::{builtin, builtin_modules};
+pub use host::{Binding, Host, HostFunction};
+pub use signature::Signature;
+
+/// Types `function` for `signature`, along with everything that it calls.
+pub fn infer(
+    host: &dyn Host,
+    function: HostId,
+    signature: &Signature,
+    target: Target,
+) -> Result<Program, Diagnostic> {
+    compilation::Compilation::new(host, target).run(function, signature)
+}

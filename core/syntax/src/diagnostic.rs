@@ -23,6 +23,8 @@ pub struct Diagnostic {
     pub notes: Vec<String>,
     /// What to do about it.
     pub help: Option<String>,
+    /// For the library's authors: where in it the error arose, innermost first. `{:#}` shows it.
+    pub library_trace: Vec<Location>,
 }
 
 #[derive(Clone, Debug)]
@@ -34,7 +36,8 @@ pub struct Label {
 
 impl Diagnostic {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), labels: Vec::new(), notes: Vec::new(), help: None }
+        let (labels, notes, library_trace) = Default::default();
+        Self { message: message.into(), labels, notes, help: None, library_trace }
     }
 
     pub fn label(mut self, location: Location, message: impl Into<String>) -> Self {
@@ -60,7 +63,11 @@ impl fmt::Display for Diagnostic {
         loop {
             let text = self.render(&self.labels[..labels], &self.notes[..notes]);
             if text.lines().count() <= MAX_LINES || (labels <= 1 && notes == 0) {
-                return f.write_str(&text);
+                f.write_str(&text)?;
+                let shown = if f.alternate() { &self.library_trace[..] } else { &[] };
+                return shown.iter().try_for_each(|at| {
+                    write!(f, "\n{}:{}: {}", at.source.path, at.line(), one_line(at.text()))
+                });
             } else if notes > 1 || labels <= 1 {
                 notes -= 1;
             } else {

@@ -49,7 +49,7 @@ impl Display for Static {
             Self::Class(class) => write!(f, "class({})", class.short_name()),
             Self::Function(_) => f.write_str("function"),
             Self::Builtin(name) => f.write_str(name.trim_start_matches("builtins.")),
-            Self::Namespace(_) => f.write_str("module"),
+            Self::Namespace(_) | Self::LibraryModule(_) => f.write_str("module"),
         }
     }
 }

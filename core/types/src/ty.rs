@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use keelback_syntax::Name;
 
-use crate::{Class, Home, HostId, Number, NumberKind};
+use crate::{Class, Home, HostId, LibraryId, Number, NumberKind};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
@@ -45,6 +45,8 @@ pub enum Static {
     Builtin(Name),
     /// An object whose attributes the host resolves, such as a module.
     Namespace(HostId),
+    /// The library module that holds this definition.
+    LibraryModule(LibraryId),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

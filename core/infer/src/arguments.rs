@@ -1,0 +1,140 @@
+//! A call's arguments, and their binding to a function's parameters.
+
+use keelback_ir::{Value, Values};
+use keelback_syntax::Name;
+use keelback_syntax::tree::{Argument, Expr, Param, ParamKind};
+use keelback_types::Home;
+
+use crate::compilation::{Callee, Question};
+use crate::failure::Flow;
+use crate::frame::Frame;
+
+#[derive(Clone, Default)]
+pub(crate) struct Arguments {
+    /// The positional arguments, then those that `keywords` names.
+    pub values: Values,
+    pub keywords: Vec<Name>,
+}
+
+impl Arguments {
+    pub fn positional(&self) -> &[Value] {
+        &self.values[..self.values.len() - self.keywords.len()]
+    }
+
+    pub fn named(&self) -> impl Iterator<Item = (&Name, Value)> {
+        self.keywords.iter().zip(self.values[self.positional().len()..].iter().copied())
+    }
+
+    pub fn with_values(&self, values: &[Value]) -> Self {
+        Self { values: values.into(), keywords: self.keywords.clone() }
+    }
+
+    pub fn with_first(mut self, first: Value) -> Self {
+        self.values.insert(0, first);
+        self
+    }
+}
+
+impl Frame<'_, '_> {
+    pub fn arguments(
+        &mut self,
+        written: &[Argument],
+        evaluate: fn(&mut Self, &Expr) -> Flow<Value>,
+    ) -> Flow<Arguments> {
+        let mut arguments = Arguments::default();
+        for argument in written {
+            match argument {
+                Argument::Positional(expr) => self.spread(expr, evaluate, &mut arguments.values)?,
+                Argument::Keyword(name, expr) => {
+                    arguments.values.push(evaluate(self, expr)?);
+                    arguments.keywords.push(name.clone());
+                }
+                Argument::Keywords(_) => return Err(self.unsupported("`**` in a call")),
+            }
+        }
+        Ok(arguments)
+    }
+
+    /// One value for each of the callee's parameters. `name` is what the user called.
+    pub fn bind_arguments(
+        &mut self,
+        function: Value,
+        callee: &Callee,
+        name: &str,
+        arguments: &Arguments,
+    ) -> Flow<Values> {
+        let params = &callee.tree.params;
+        let mut positional = arguments.positional();
+        let mut bound: Vec<Option<Value>> = Vec::with_capacity(params.len());
+        for param in params {
+            bound.push(match param.kind {
+                ParamKind::PositionalOnly | ParamKind::Ordinary => {
+                    positional.split_off_first().copied()
+                }
+                ParamKind::Rest => Some(self.tuple(std::mem::take(&mut positional))),
+                ParamKind::KeywordOnly => None,
+                ParamKind::Keywords => {
+                    return Err(self.unsupported("a function with `**` parameters"));
+                }
+            });
+        }
+        let refuse = |frame: &Self, problem: String| {
+            frame
+                .error(format!("`{name}` {problem}"))
+                .help("check the call against the function's parameters")
+        };
+        if !positional.is_empty() {
+            return Err(refuse(
+                self,
+                format!("got {} more arguments than it takes", positional.len()),
+            ));
+        }
+        for (keyword, value) in arguments.named() {
+            let takes = |param: &Param| {
+                param.name == *keyword
+                    && matches!(param.kind, ParamKind::Ordinary | ParamKind::KeywordOnly)
+            };
+            let problem = match (params.iter().position(takes), callee.home) {
+                (Some(index), _) if bound[index].replace(value).is_none() => continue,
+                (Some(_), _) => format!("got two values for `{keyword}`"),
+                (None, Home::Library(_)) => {
+                    format!("does not support the keyword `{keyword}` in compiled code")
+                }
+                (None, Home::Host(_)) => format!("has no parameter `{keyword}`"),
+            };
+            return Err(refuse(self, problem));
+        }
+        let complete =
+            params.iter().zip(bound).map(|(param, value)| match (value, &param.default) {
+                (Some(value), _) => Ok(value),
+                (None, Some(default)) => self.default(function, callee, &param.name, default),
+                (None, None) => {
+                    Err(refuse(self, format!("is missing its argument `{}`", param.name)))
+                }
+            });
+        complete.collect()
+    }
+
+    fn default(
+        &mut self,
+        function: Value,
+        callee: &Callee,
+        param: &Name,
+        default: &Expr,
+    ) -> Flow<Value> {
+        if let Some(value) = self.closure_default(function, param) {
+            return Ok(value);
+        }
+        match callee.home {
+            Home::Host(function) => self.ask(Question::Default, function, param),
+            Home::Library(_) => {
+                let outer = self
+                    .foreign
+                    .replace((callee.home, self.foreign.map_or(self.span, |(_, call)| call)));
+                let value = self.expression(default);
+                self.foreign = outer;
+                value
+            }
+        }
+    }
+}

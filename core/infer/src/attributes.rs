@@ -1,0 +1,193 @@
+//! Attributes, methods and subscripts.
+
+use keelback_ir::{Value, Values};
+use keelback_library::{DefinitionKind, library};
+use keelback_syntax::Name;
+use keelback_types::typed::Op;
+use keelback_types::{Class, ClassKind, Home, LibraryId, Origin, Static, Type};
+use smol_str::format_smolstr;
+
+use crate::classes::{method_namespace, name_of_class};
+use crate::coerce::Conversion;
+use crate::compilation::Question;
+use crate::failure::{Flow, Stop, describe};
+use crate::fold;
+use crate::frame::Frame;
+
+impl Frame<'_, '_> {
+    pub fn attribute(&mut self, object: Value, name: &Name) -> Flow<Value> {
+        self.for_members(&[object], &|frame, object| {
+            frame.try_attribute(object[0], name)?.ok_or_else(|| frame.no_attribute(object[0], name))
+        })
+    }
+
+    pub fn try_attribute(&mut self, object: Value, name: &Name) -> Flow<Option<Value>> {
+        match self.ty(object).clone() {
+            Type::Static(Static::Namespace(namespace)) => {
+                return self.ask(Question::Attribute, namespace, name).map(Some);
+            }
+            Type::Static(Static::LibraryModule(module)) => {
+                return library()
+                    .resolve(module, name)
+                    .map(|meaning| self.meaning(meaning))
+                    .transpose();
+            }
+            Type::Static(ref class @ (Static::Builtin(_) | Static::Class(_))) => {
+                let path = format_smolstr!("{}.{name}", name_of_class(class).unwrap_or_default());
+                if let Some(member) = self.try_builtin(&path)? {
+                    return Ok(Some(member));
+                }
+            }
+            Type::Record(_) if let Some(index) = self.field_index(object, name) => {
+                return Ok(Some(self.field(object, index)));
+            }
+            Type::Object(composite) if let Some(index) = self.field_index(object, name) => {
+                let ty = composite.fields[index].clone();
+                return Ok(Some(self.value(Op::GetField(index as u32), &[object], ty)));
+            }
+            _ => {}
+        }
+        let Some(member) = self.member(object, name) else { return Ok(None) };
+        let function = self.constant(Static::Function(Home::Library(member)));
+        if library().definition(member).kind == DefinitionKind::Attribute {
+            return self.call_positional(function, &[object]).map(Some);
+        }
+        let class = Class::builtin("builtins.method", ClassKind::BoundMethod);
+        let fields = [function, object];
+        Ok(Some(self.pack(Type::record(class, self.types(&fields)), &fields)))
+    }
+
+    pub fn set_attribute(&mut self, object: Value, name: &Name, value: Value) -> Flow<()> {
+        let set = |frame: &mut Self, object: &[Value]| {
+            let object = object[0];
+            if let (Type::Object(composite), Some(index)) =
+                (frame.ty(object), frame.field_index(object, name))
+            {
+                let value =
+                    frame.convert(value, &composite.fields[index].clone(), Conversion::Widen)?;
+                return Ok(frame.effect(Op::SetField(index as u32), &[object, value]));
+            }
+            let arguments = [frame.constant_str(name), value];
+            frame.try_method(object, "__setattr__", &arguments)?.ok_or_else(|| {
+                let owner = describe(frame.ty(object));
+                frame.error(format!("compiled code cannot assign to `{name}` of {owner}"))
+            })
+        };
+        self.for_members(&[object], &set).map(drop)
+    }
+
+    /// The library's classes keep their pointers and their underscored fields to themselves.
+    fn field_index(&self, object: Value, name: &Name) -> Option<usize> {
+        let (Type::Record(composite) | Type::Object(composite)) = self.ty(object) else {
+            return None;
+        };
+        let index = composite.class.fields.iter().position(|field| field == name)?;
+        let is_private = match composite.class.origin {
+            Origin::Library(_) => {
+                name.starts_with('_') || matches!(composite.fields[index], Type::Pointer(_))
+            }
+            Origin::Closure(_) => true,
+            _ => false,
+        };
+        (self.in_library() || !is_private).then_some(index)
+    }
+
+    fn member(&self, object: Value, name: &str) -> Option<LibraryId> {
+        library().export(&format_smolstr!("{}.{name}", method_namespace(self.ty(object))))
+    }
+
+    fn no_attribute(&self, object: Value, name: &str) -> Stop {
+        let owner = describe(self.ty(object));
+        self.error(format!("{owner} has no attribute `{name}` in compiled code"))
+            .help("check the spelling and the table of supported functions")
+    }
+
+    pub fn method(&mut self, object: Value, name: &str, arguments: &[Value]) -> Flow<Value> {
+        self.for_members(&[object], &|frame, object| {
+            frame
+                .try_method(object[0], name, arguments)?
+                .ok_or_else(|| frame.no_attribute(object[0], name))
+        })
+    }
+
+    /// Calls a special method, unless there is none or it gives `NotImplemented`.
+    pub fn try_method(
+        &mut self,
+        object: Value,
+        name: &str,
+        arguments: &[Value],
+    ) -> Flow<Option<Value>> {
+        let arguments: Values = std::iter::once(object).chain(arguments.iter().copied()).collect();
+        self.try_protocol(object, name, &arguments)
+    }
+
+    /// Like [`try_method`](Self::try_method), with `object` only choosing the class.
+    pub fn try_protocol(
+        &mut self,
+        object: Value,
+        name: &str,
+        arguments: &[Value],
+    ) -> Flow<Option<Value>> {
+        let Some(member) = self.member(object, name) else { return Ok(None) };
+        let function = self.constant(Static::Function(Home::Library(member)));
+        let result = self.call_positional(function, arguments)?;
+        Ok((self.as_static(result) != Some(&Static::NotImplemented)).then_some(result))
+    }
+
+    pub fn item(&mut self, object: Value, index: Value) -> Flow<Value> {
+        self.for_members(&[object, index], &|frame, operands| {
+            let (object, index) = (operands[0], operands[1]);
+            if let Some(item) = frame.constant_item(object, index)? {
+                return Ok(item);
+            }
+            frame.try_method(object, "__getitem__", &[index])?.ok_or_else(|| {
+                let (object, index) = (describe(frame.ty(object)), describe(frame.ty(index)));
+                frame.error(format!("cannot index {object} with {index}"))
+            })
+        })
+    }
+
+    pub fn set_item(&mut self, object: Value, index: Value, value: Value) -> Flow<()> {
+        let set = |frame: &mut Self, operands: &[Value]| {
+            frame.try_method(operands[0], "__setitem__", &[operands[1], value])?.ok_or_else(|| {
+                frame.error(format!(
+                    "{} does not support item assignment",
+                    describe(frame.ty(operands[0]))
+                ))
+            })
+        };
+        self.for_members(&[object, index], &set).map(drop)
+    }
+
+    /// A constant index or slice of a tuple or of a constant string.
+    fn constant_item(&mut self, object: Value, index: Value) -> Flow<Option<Value>> {
+        let (text, length): (Option<Vec<char>>, _) = match self.ty(object) {
+            Type::Tuple(items) => (None, items.len()),
+            Type::Static(Static::Str(text)) => (Some(text.chars().collect()), text.chars().count()),
+            _ => return Ok(None),
+        };
+        let positions = match self.constant_int(index) {
+            Some(index) if (-(length as i128)..length as i128).contains(&index) => {
+                vec![index.rem_euclid(length as i128) as usize]
+            }
+            Some(_) => {
+                let sequence = if text.is_some() { "string" } else { "tuple" };
+                return self.raise_builtin(
+                    "builtins.IndexError",
+                    &format!("{sequence} index out of range"),
+                );
+            }
+            None if let Some(positions) = fold::slice_positions(self.ty(index), length) => {
+                positions
+            }
+            None => return Ok(None),
+        };
+        if let Some(text) = text {
+            let picked: String = positions.into_iter().map(|position| text[position]).collect();
+            return Ok(Some(self.constant_str(&picked)));
+        }
+        let items: Values =
+            positions.into_iter().map(|position| self.field(object, position)).collect();
+        Ok(Some(if self.constant_int(index).is_some() { items[0] } else { self.tuple(&items) }))
+    }
+}

@@ -1,0 +1,226 @@
+//! Calls: of functions, classes, builtins and intrinsics.
+
+use keelback_ir::{Value, Values};
+use keelback_library::library;
+use keelback_syntax::tree::{Argument, Expr};
+use keelback_types::typed::{Kind, Op};
+use keelback_types::{Class, ClassKind, Composite, Home, Origin, Static, Type};
+use std::sync::Arc;
+
+use crate::Signature;
+use crate::arguments::Arguments;
+use crate::coerce::Conversion;
+use crate::compilation::{Callee, Instance};
+use crate::failure::{Blame, Flow, Stop, describe, describe_all};
+use crate::frame::Frame;
+
+impl Frame<'_, '_> {
+    pub fn call_expression(&mut self, callee: &Expr, written: &[Argument]) -> Flow<Value> {
+        let function = self.expression(callee)?;
+        let evaluate = match (self.ty(function), written) {
+            (Type::Static(Static::Builtin(path)), [Argument::Positional(items)])
+                if path == "builtins.tuple" =>
+            {
+                return self.all_items(items).map(|items| self.tuple(&items));
+            }
+            (Type::Static(Static::Builtin(path)), _) if path == "intrinsics.reject" => {
+                Self::message
+            }
+            (Type::Static(Static::Builtin(path)), _) if path.starts_with("numpy.") => {
+                Self::array_like
+            }
+            (Type::Static(Static::Class(class)), _) if class.kind == ClassKind::Exception => {
+                Self::message
+            }
+            _ => Self::expression,
+        };
+        let arguments = self.arguments(written, evaluate)?;
+        self.call(function, &arguments)
+    }
+
+    pub fn call_positional(&mut self, function: Value, values: &[Value]) -> Flow<Value> {
+        self.call(function, &Arguments { values: values.into(), keywords: Vec::new() })
+    }
+
+    pub fn call_export(&mut self, path: &str, values: &[Value]) -> Flow<Value> {
+        let function =
+            self.definition(library().export(path).ok_or_else(|| self.not_in_library(path))?)?;
+        self.call_positional(function, values)
+    }
+
+    pub fn call(&mut self, function: Value, arguments: &Arguments) -> Flow<Value> {
+        match self.ty(function).clone() {
+            Type::Union(_) => {
+                self.for_members(&[function], &|frame, function| frame.call(function[0], arguments))
+            }
+            Type::Static(Static::Builtin(path)) => match path.strip_prefix("intrinsics.") {
+                Some(name) => self.intrinsic(name, arguments),
+                None => self.for_members(&arguments.values, &|frame, values| {
+                    frame.call_builtin(&path, &arguments.with_values(values))
+                }),
+            },
+            Type::Static(Static::Class(class)) => self.construct(class, arguments),
+            Type::Record(record) if record.class.kind == ClassKind::BoundMethod => {
+                let (method, object) = (self.field(function, 0), self.field(function, 1));
+                self.call_on_members(method, &arguments.clone().with_first(object))
+            }
+            ty => {
+                let callee = self.compilation.callee(&ty, self.callee.options);
+                if let Some(callee) = callee.map_err(|refusal| self.report(refusal))? {
+                    return self.call_function(function, &callee, &callee.tree.name, arguments);
+                }
+                match self.try_attribute(function, &"__call__".into())? {
+                    Some(method) => self.call(method, arguments),
+                    None => Err(self.error(format!("{} cannot be called", describe(&ty)))),
+                }
+            }
+        }
+    }
+
+    /// Methods of numbers, arrays and types take no unions, so each member gets its own call.
+    fn call_on_members(&mut self, method: Value, arguments: &Arguments) -> Flow<Value> {
+        if matches!(self.ty(arguments.values[0]), Type::Object(_)) {
+            return self.call(method, arguments);
+        }
+        self.for_members(&arguments.values, &|frame, values| {
+            frame.call(method, &arguments.with_values(values))
+        })
+    }
+
+    pub fn is_callable(&mut self, value: Value) -> bool {
+        match self.ty(value) {
+            Type::Static(
+                Static::Function(_) | Static::Builtin(_) | Static::Class(_) | Static::Type(_),
+            ) => true,
+            Type::Record(record) => {
+                matches!(record.class.origin, Origin::Closure(_))
+                    || record.class.kind == ClassKind::BoundMethod
+            }
+            _ => false,
+        }
+    }
+
+    fn call_builtin(&mut self, path: &str, arguments: &Arguments) -> Flow<Value> {
+        if arguments.keywords.is_empty()
+            && let Some(result) = self.builtin_function(path, &arguments.values)?
+        {
+            return Ok(result);
+        }
+        let function =
+            self.definition(library().export(path).ok_or_else(|| self.not_in_library(path))?)?;
+        let ty = self.ty(function).clone();
+        match self
+            .compilation
+            .callee(&ty, self.callee.options)
+            .map_err(|refusal| self.report(refusal))?
+        {
+            Some(callee) => self.call_function(
+                function,
+                &callee,
+                path.trim_start_matches("builtins."),
+                arguments,
+            ),
+            None => self.call(function, arguments),
+        }
+    }
+
+    fn call_function(
+        &mut self,
+        function: Value,
+        callee: &Callee,
+        name: &str,
+        arguments: &Arguments,
+    ) -> Flow<Value> {
+        let mut values = self.bind_arguments(function, callee, name, arguments)?;
+        let types = self.types(&values);
+        let instance = match callee.home {
+            Home::Library(_) => self.instance(callee, types, None, &arguments.values)?,
+            Home::Host(_) => {
+                let (params, instance) = self.user_instance(callee, types)?;
+                for (value, param) in values.iter_mut().zip(&params) {
+                    *value = self.convert(*value, param, Conversion::Narrow)?;
+                }
+                instance
+            }
+        };
+        if instance.is_trivial {
+            return Ok(self.body.new_value(instance.result));
+        }
+        values.extend(matches!(callee.ty, Type::Record(_)).then_some(function));
+        let result = self.push(Kind::Call(instance.id), &values, [instance.result])[0];
+        if *self.ty(result) == Type::Never { self.unreachable() } else { Ok(result) }
+    }
+
+    /// The user's functions are specialized on types, and only on constants if they need them.
+    fn user_instance(&mut self, callee: &Callee, types: Vec<Type>) -> Flow<(Vec<Type>, Instance)> {
+        let signatures = callee.declared.as_ref().map_or(&[][..], |declared| &declared.signatures);
+        if !signatures.is_empty() {
+            let Some(index) = Signature::select(signatures, &types) else {
+                let message = format!(
+                    "no signature of `{}` accepts ({})",
+                    callee.tree.name,
+                    describe_all(&types)
+                );
+                return Err(self.error(message).help("convert the arguments, or add a signature"));
+            };
+            let Signature { params, result } = signatures[index].clone();
+            return Ok((params.clone(), self.instance(callee, params, result, &[])?));
+        }
+        let widened: Vec<Type> = types.iter().map(Type::widened).collect();
+        match self.instance(callee, widened.clone(), None, &[]) {
+            Err(Stop::Failed(failure)) if failure.wants_constant && widened != types => {
+                Ok((types.clone(), self.instance(callee, types, None, &[])?))
+            }
+            outcome => Ok((widened, outcome?)),
+        }
+    }
+
+    /// `shown` are the arguments to name if the library refuses them.
+    pub fn instance(
+        &mut self,
+        callee: &Callee,
+        params: Vec<Type>,
+        result: Option<Type>,
+        shown: &[Value],
+    ) -> Flow<Instance> {
+        self.compilation.instance(callee, params, result).map_err(|mut failure| {
+            let here = self.location(self.span);
+            match (failure.blame, self.in_library()) {
+                (Blame::User, true) => {}
+                (Blame::User, false) if !failure.diagnostic.notes.is_empty() => {}
+                (Blame::User, false) => {
+                    let note = format!("called from {}:{}", here.source.path, here.line());
+                    failure.diagnostic.notes.push(note);
+                }
+                (_, true) => *failure.diagnostic = failure.diagnostic.label(here, ""),
+                (_, false) => failure.blame_user(here, &self.types(shown)),
+            }
+            failure.into()
+        })
+    }
+
+    fn construct(&mut self, class: Arc<Class>, arguments: &Arguments) -> Flow<Value> {
+        let is_ours = matches!(class.origin, Origin::Library(_)) && self.in_library();
+        if !is_ours && class.kind != ClassKind::Exception {
+            return self.call_builtin(&class.name, arguments);
+        }
+        let mut fields = Values::from_slice(arguments.positional());
+        for name in class.fields.iter().skip(fields.len()) {
+            fields.extend(
+                arguments.named().find(|(keyword, _)| *keyword == name).map(|(_, value)| value),
+            );
+        }
+        if fields.len() != arguments.values.len() || (is_ours && fields.len() != class.fields.len())
+        {
+            let message = format!("these arguments do not fit `{}`", class.short_name());
+            return Err(self.error(message).help("pass each argument by position"));
+        }
+        if class.kind != ClassKind::Object {
+            return Ok(self.pack(Type::record(class, self.types(&fields)), &fields));
+        }
+        let fields: Values =
+            fields.into_iter().map(|field| self.widen(field)).collect::<Flow<_>>()?;
+        let ty = Type::Object(Arc::new(Composite { class, fields: self.types(&fields) }));
+        Ok(self.value(Op::New, &fields, ty))
+    }
+}

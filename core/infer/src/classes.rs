@@ -1,0 +1,105 @@
+//! Which Python class each type is.
+
+use keelback_syntax::Name;
+use keelback_types::{DType, Number, NumberKind, Origin, Static, Type};
+use smol_str::format_smolstr;
+
+/// The abstract number classes: the `dtype.kind`s of their instances, and whether Python's own
+/// numbers count.
+pub(crate) const ABSTRACT_CLASSES: &[(&str, &str, bool)] = &[
+    ("numbers.Number", "uifc", true),
+    ("numbers.Complex", "uifc", true),
+    ("numbers.Real", "uif", true),
+    ("numbers.Integral", "ui", true),
+    ("numpy.generic", "buifc", false),
+    ("numpy.number", "uifc", false),
+    ("numpy.integer", "ui", false),
+    ("numpy.signedinteger", "i", false),
+    ("numpy.unsignedinteger", "u", false),
+    ("numpy.inexact", "fc", false),
+    ("numpy.floating", "f", false),
+    ("numpy.complexfloating", "c", false),
+];
+
+/// The dotted name of the class of a value of this type.
+pub(crate) fn class_name(ty: &Type) -> Name {
+    if let Some(number) = ty.as_number() {
+        return number_class_name(number);
+    }
+    Name::new_static(match ty {
+        Type::Record(composite) | Type::Object(composite) => return composite.class.name.clone(),
+        Type::Tuple(_) => "builtins.tuple",
+        Type::Array(_) => "numpy.ndarray",
+        Type::Static(Static::None) => "builtins.NoneType",
+        Type::Static(Static::Ellipsis) => "builtins.ellipsis",
+        Type::Static(Static::NotImplemented) => "builtins.NotImplementedType",
+        Type::Static(Static::Str(_)) => "builtins.str",
+        Type::Static(Static::Bytes(_)) => "builtins.bytes",
+        Type::Static(Static::DType(_)) => "numpy.dtype",
+        Type::Static(Static::Type(_) | Static::Class(_)) => "builtins.type",
+        Type::Static(Static::Function(_) | Static::Builtin(_)) => "builtins.function",
+        Type::Static(Static::Namespace(_) | Static::LibraryModule(_)) => "builtins.module",
+        _ => "builtins.object",
+    })
+}
+
+/// The name under which the library has this type's methods.
+pub(crate) fn method_namespace(ty: &Type) -> Name {
+    Name::new_static(match ty {
+        _ if ty.as_number().is_some() => "number",
+        Type::Static(Static::Type(_)) => "type",
+        Type::Static(Static::Builtin(_)) => "numpy.ufunc",
+        _ => return class_name(ty),
+    })
+}
+
+/// The dotted name of a constant that may be a class.
+pub(crate) fn name_of_class(class: &Static) -> Option<Name> {
+    match class {
+        Static::Type(ty) => Some(class_name(ty)),
+        Static::Class(class) => Some(class.name.clone()),
+        Static::Builtin(name) => Some(name.clone()),
+        _ => None,
+    }
+}
+
+/// `isinstance`, or `None` if `class` is neither a class nor a tuple of them.
+pub(crate) fn is_instance(ty: &Type, class: &Type) -> Option<bool> {
+    let class = match class {
+        Type::Static(class) => class,
+        Type::Tuple(classes) => {
+            return classes
+                .iter()
+                .try_fold(false, |found, class| Some(found | is_instance(ty, class)?));
+        }
+        _ => return None,
+    };
+    if let (Static::Class(class), Type::Record(of) | Type::Object(of)) = (class, ty)
+        && matches!(class.origin, Origin::Host(_))
+    {
+        return Some(of.class.origin == class.origin);
+    }
+    let name = name_of_class(class)?;
+    let inherits = |Number { dtype, python }| match &*name {
+        "builtins.int" => python && dtype == DType::BOOL,
+        "builtins.float" => dtype == DType::FLOAT64,
+        "builtins.complex" => dtype == DType::COMPLEX128,
+        _ => ABSTRACT_CLASSES.iter().any(|&(class, kinds, counts_python)| {
+            let kind = if python && dtype == DType::BOOL { "i" } else { dtype.kind.code() };
+            class == name && kinds.contains(kind) && (counts_python || !python)
+        }),
+    };
+    Some(
+        name == "builtins.object" || name == class_name(ty) || ty.as_number().is_some_and(inherits),
+    )
+}
+
+fn number_class_name(number: Number) -> Name {
+    Name::new_static(match number.dtype.kind {
+        _ if !number.python => return format_smolstr!("numpy.{}", number.dtype),
+        NumberKind::Bool => "builtins.bool",
+        NumberKind::Signed | NumberKind::Unsigned => "builtins.int",
+        NumberKind::Float => "builtins.float",
+        NumberKind::Complex => "builtins.complex",
+    })
+}

@@ -1,0 +1,83 @@
+//! Lambdas and inner functions. Each is a record of the values that it captures, then its defaults.
+
+use std::sync::Arc;
+
+use keelback_ir::{Value, Values};
+use keelback_syntax::tree::Function;
+use keelback_syntax::{Name, visit};
+use keelback_types::{Class, ClassKind, Closure, Origin, Type};
+use smol_str::format_smolstr;
+
+use crate::failure::Flow;
+use crate::frame::Frame;
+
+impl Frame<'_, '_> {
+    pub fn closure(&mut self, tree: &Arc<Function>) -> Flow<Value> {
+        let decorators = tree.decorators.iter().map(|decorator| self.expression(decorator));
+        let decorators: Values = decorators.collect::<Flow<_>>()?;
+        let (mut names, mut values) = (Vec::new(), Values::new());
+        for name in tree.scope.free.iter().filter(|name| **name != tree.name) {
+            if let Some(slot) = self.slot(name) {
+                self.check_never_rebound(name, tree)?;
+                values.push(self.read_variable(name, slot)?);
+                names.push(name.clone());
+            }
+        }
+        for param in &tree.params {
+            if let Some(default) = &param.default {
+                values.push(self.expression(default)?);
+                names.push(default_field(&param.name));
+            }
+        }
+        let closure =
+            Closure { tree: tree.clone(), home: self.callee.home, options: self.callee.options };
+        let (name, origin) = (Name::new_static("builtins.function"), Origin::Closure(closure));
+        let class = Arc::new(Class { name, kind: ClassKind::Record, origin, fields: names });
+        let function = self.pack(Type::record(class, self.types(&values)), &values);
+        decorators
+            .into_iter()
+            .rev()
+            .try_fold(function, |function, decorator| self.call_positional(decorator, &[function]))
+    }
+
+    /// Brings a closure's captures into view, at the start of its own body.
+    pub fn open_closure(&mut self, closure: Value) {
+        let Type::Record(record) = self.ty(closure).clone() else { return };
+        let captures = record.class.fields.iter().cloned().zip(self.fields(closure));
+        for (name, value) in captures.chain([(self.callee.tree.name.clone(), closure)]) {
+            if self.callee.tree.scope.free.contains(&name) {
+                let slot = self.add_name(name);
+                self.bind(slot, value);
+            }
+        }
+    }
+
+    pub fn closure_default(&mut self, closure: Value, param: &Name) -> Option<Value> {
+        let Type::Record(record) = self.ty(closure) else { return None };
+        let index = record.class.fields.iter().position(|field| *field == default_field(param))?;
+        Some(self.field(closure, index))
+    }
+
+    /// Capturing a value is only right if the variable cannot change afterwards.
+    fn check_never_rebound(&self, name: &Name, inner: &Function) -> Flow<()> {
+        let mut rebound = None;
+        visit::bound_names(&self.callee.tree.body, &mut |bound, span| {
+            if bound == name && (span.start > inner.span.start || !self.loops.is_empty()) {
+                rebound = Some(span);
+            }
+        });
+        match rebound.filter(|_| !self.in_library()) {
+            None => Ok(()),
+            Some(span) => Err(self
+                .error(format!("`{name}` may be assigned after an inner function has captured it"))
+                .amend(|failure| {
+                    *failure.diagnostic = failure.diagnostic.clone().label(self.location(span), "")
+                })
+                .help("pass it as an argument")),
+        }
+    }
+}
+
+fn default_field(param: &Name) -> Name {
+    format_smolstr!("{param}=")
+}

@@ -1,0 +1,291 @@
+//! The state shared by all functions of one program: their instances, and the program's tables.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use cranelift_entity::PrimaryMap;
+use keelback_ir::low::{ErrorId, Target};
+use keelback_ir::{FuncId, Operation};
+use keelback_library::library;
+use keelback_syntax::{Diagnostic, Name, tree};
+use keelback_types::typed::{Body, Function, Interface, Kind, Program};
+use keelback_types::{Home, HostId, Inlining, Options, Origin, Static, Type};
+use rustc_hash::FxHashMap;
+
+use crate::exceptions::exception_type;
+use crate::failure::{Blame, Failure, describe_all};
+use crate::frame::Frame;
+use crate::liveness::Locals;
+use crate::{Binding, Host, HostFunction, Signature};
+
+/// How deeply calls may nest while they are typed, which only endless specialization reaches.
+const MAX_CALL_DEPTH: usize = 250;
+/// How often a loop or a recursive function is typed before its types count as never settling.
+pub(crate) const MAX_PASSES: usize = 32;
+
+pub(crate) struct Compilation<'h> {
+    host: &'h dyn Host,
+    pub target: Target,
+    pub interface: Interface,
+    pub functions: PrimaryMap<FuncId, Function>,
+    instances: FxHashMap<Key, State>,
+    /// The instances being typed, outermost first.
+    stack: Vec<InProgress>,
+    /// Finished instances that assumed the result of one that is still being typed.
+    provisional: Vec<Key>,
+    error_ids: FxHashMap<Type, ErrorId>,
+    host_functions: FxHashMap<HostId, Result<Arc<HostFunction>, Diagnostic>>,
+    bindings: FxHashMap<(Question, HostId, Name), Result<Binding, Diagnostic>>,
+    locals: FxHashMap<*const tree::Function, Rc<Locals>>,
+}
+
+/// Something with a body that can be called.
+#[derive(Clone)]
+pub(crate) struct Callee {
+    /// A static function, or a closure's record.
+    pub ty: Type,
+    pub tree: Arc<tree::Function>,
+    pub home: Home,
+    pub options: Options,
+    pub inlining: Inlining,
+    pub declared: Option<Arc<HostFunction>>,
+}
+
+/// A function specialized on its parameter types.
+#[derive(Clone)]
+pub(crate) struct Instance {
+    pub id: FuncId,
+    pub result: Type,
+    /// It only works out a constant, so calls to it need no code.
+    pub is_trivial: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Question {
+    Global,
+    Attribute,
+    Default,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Key {
+    function: Type,
+    options: Options,
+    params: Vec<Type>,
+    result: Option<Type>,
+}
+
+enum State {
+    /// At this depth of the stack.
+    Typing(usize),
+    Done {
+        outcome: Result<Instance, Failure>,
+        assumes: Option<usize>,
+    },
+}
+
+struct InProgress {
+    /// What recursive calls are told.
+    assumed: Instance,
+    is_recursive: bool,
+    /// The outermost instance on the stack whose assumed result this one has used.
+    assumes: usize,
+}
+
+impl<'h> Compilation<'h> {
+    pub fn new(host: &'h dyn Host, target: Target) -> Self {
+        let errors = [
+            Type::Never,
+            exception_type("builtins.RecursionError", "maximum recursion depth exceeded"),
+            exception_type("builtins.MemoryError", "out of memory"),
+        ];
+        let interface = Interface {
+            params: Vec::new(),
+            globals: Vec::new(),
+            result: Type::Never,
+            errors: errors.into_iter().collect(),
+            sites: [None].into_iter().collect(),
+        };
+        Self {
+            host,
+            target,
+            interface,
+            functions: PrimaryMap::new(),
+            instances: FxHashMap::default(),
+            stack: Vec::new(),
+            provisional: Vec::new(),
+            error_ids: FxHashMap::default(),
+            host_functions: FxHashMap::default(),
+            bindings: FxHashMap::default(),
+            locals: FxHashMap::default(),
+        }
+    }
+
+    pub fn run(mut self, function: HostId, signature: &Signature) -> Result<Program, Diagnostic> {
+        let function = Static::Function(Home::Host(function)).into();
+        let callee = self.callee(&function, Options::default())?.expect("it is a function");
+        let entry = self.instance(&callee, signature.params.clone(), signature.result.clone());
+        let entry = entry.map_err(|failure| {
+            let arguments = describe_all(&signature.params);
+            failure.diagnostic.note(format!("while compiling {}({arguments})", callee.tree.name))
+        })?;
+        self.interface.params = signature.params.clone();
+        self.interface.result = entry.result;
+        Ok(Program { functions: self.functions, entry: entry.id, interface: self.interface })
+    }
+
+    /// The body behind a value of type `ty`, if it has one.
+    pub fn callee(&mut self, ty: &Type, caller: Options) -> Result<Option<Callee>, Diagnostic> {
+        let (tree, home, options, inlining, declared) = match ty {
+            &Type::Static(Static::Function(home @ Home::Library(id))) => {
+                let outlined = library().definition(id).outlined;
+                let inlining = if outlined { Inlining::Never } else { Inlining::Always };
+                (library().tree(id)?, home, caller, inlining, None)
+            }
+            &Type::Static(Static::Function(home @ Home::Host(id))) => {
+                let known = self.host_functions.entry(id).or_insert_with(|| self.host.function(id));
+                let function = known.clone()?;
+                let options = function.options.unwrap_or(caller);
+                (function.tree.clone(), home, options, function.inlining, Some(function))
+            }
+            Type::Record(record) if let Origin::Closure(closure) = &record.class.origin => {
+                let in_library = matches!(closure.home, Home::Library(_));
+                let inlining = if in_library { Inlining::Always } else { Inlining::Auto };
+                (closure.tree.clone(), closure.home, closure.options, inlining, None)
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(Callee { ty: ty.clone(), tree, home, options, inlining, declared }))
+    }
+
+    pub fn instance(
+        &mut self,
+        callee: &Callee,
+        params: Vec<Type>,
+        result: Option<Type>,
+    ) -> Result<Instance, Failure> {
+        let key = Key { function: callee.ty.clone(), options: callee.options, params, result };
+        let (outcome, assumes) = match self.instances.get(&key) {
+            Some(State::Done { outcome, assumes }) => (outcome.clone(), *assumes),
+            Some(&State::Typing(depth)) => {
+                self.stack[depth].is_recursive = true;
+                (Ok(self.stack[depth].assumed.clone()), Some(depth))
+            }
+            None => self.new_instance(callee, key),
+        };
+        if let (Some(depth), Some(caller)) = (assumes, self.stack.last_mut()) {
+            caller.assumes = caller.assumes.min(depth);
+        }
+        outcome
+    }
+
+    /// Types an instance. Recursive calls first assume that it never returns, then whatever the
+    /// pass before found, until the assumption holds.
+    fn new_instance(
+        &mut self,
+        callee: &Callee,
+        key: Key,
+    ) -> (Result<Instance, Failure>, Option<usize>) {
+        let depth = self.stack.len();
+        if depth >= MAX_CALL_DEPTH {
+            let problem = format!("is reached through more than {MAX_CALL_DEPTH} nested calls");
+            return (Err(unsettled(callee, &problem)), None);
+        }
+        let id = self.functions.push(Function {
+            name: callee.tree.name.clone(),
+            body: Body::new([], Vec::new()),
+            inlining: callee.inlining,
+            in_library: matches!(callee.home, Home::Library(_)),
+            variables: Vec::new(),
+        });
+        let result = key.result.clone().unwrap_or(Type::Never);
+        let assumed = Instance { id, result, is_trivial: false };
+        self.stack.push(InProgress { assumed, is_recursive: false, assumes: depth });
+        self.instances.insert(key.clone(), State::Typing(depth));
+
+        let first_provisional = self.provisional.len();
+        let mut outcome = Err(unsettled(callee, "has a result type that never settles"));
+        for _ in 0..MAX_PASSES {
+            let assumed = self.stack[depth].assumed.result.clone();
+            let frame = Frame::new(self, callee, &key.params);
+            let (typed, failure) = frame.function(key.result.as_ref(), &assumed, depth == 0);
+            let result = typed.body.results[0].clone();
+            if self.stack[depth].is_recursive && result != assumed {
+                self.stack[depth].assumed.result = result;
+                for stale in self.provisional.drain(first_provisional..) {
+                    self.instances.remove(&stale);
+                }
+                continue;
+            }
+            let is_trivial = result.is_static() && has_no_effect(&typed.body);
+            self.functions[id].body = typed.body;
+            self.functions[id].variables = typed.variables;
+            outcome = failure.map_or(Ok(Instance { id, result, is_trivial }), Err);
+            break;
+        }
+
+        let finished = self.stack.pop().expect("it was pushed above");
+        let assumes = (finished.assumes < depth).then_some(finished.assumes);
+        for dependent in &self.provisional[first_provisional..] {
+            if let Some(State::Done { assumes: theirs, .. }) = self.instances.get_mut(dependent) {
+                *theirs = assumes;
+            }
+        }
+        match assumes {
+            Some(_) => self.provisional.push(key.clone()),
+            None => self.provisional.truncate(first_provisional),
+        }
+        self.instances.insert(key, State::Done { outcome: outcome.clone(), assumes });
+        (outcome, assumes)
+    }
+
+    pub fn ask(
+        &mut self,
+        question: Question,
+        of: HostId,
+        name: &Name,
+    ) -> Result<Binding, Diagnostic> {
+        let ask = || match question {
+            Question::Global => self.host.global(of, name),
+            Question::Attribute => self.host.attribute(of, name),
+            Question::Default => self.host.default(of, name),
+        };
+        self.bindings.entry((question, of, name.clone())).or_insert_with(ask).clone()
+    }
+
+    pub fn global_index(&mut self, key: HostId, ty: &Type) -> u32 {
+        let globals = &mut self.interface.globals;
+        let known = globals.iter().position(|(other, _)| *other == key);
+        known.unwrap_or_else(|| {
+            globals.push((key, ty.clone()));
+            globals.len() - 1
+        }) as u32
+    }
+
+    pub fn error_id(&mut self, exception: &Type) -> ErrorId {
+        let errors = &mut self.interface.errors;
+        *self.error_ids.entry(exception.clone()).or_insert_with(|| errors.push(exception.clone()))
+    }
+
+    pub fn locals(&mut self, tree: &Arc<tree::Function>) -> Rc<Locals> {
+        let new = || Rc::new(Locals::new(tree.clone()));
+        self.locals.entry(Arc::as_ptr(tree)).or_insert_with(new).clone()
+    }
+}
+
+fn has_no_effect(body: &Body) -> bool {
+    body[body.entry].insts.iter().all(|inst| match &inst.kind {
+        Kind::Op(op) => op.is_removable(),
+        kind => matches!(kind, Kind::Exit(_)),
+    })
+}
+
+fn unsettled(callee: &Callee, problem: &str) -> Failure {
+    let tree = &callee.tree;
+    let location = keelback_syntax::Location { source: tree.source.clone(), span: tree.span };
+    let diagnostic = Diagnostic::new(format!("`{}` {problem}", tree.name))
+        .label(location, "")
+        .help("make each recursive call take and return the same types");
+    let blame = if matches!(callee.home, Home::Host(_)) { Blame::User } else { Blame::Library };
+    Failure::new(diagnostic, blame)
+}

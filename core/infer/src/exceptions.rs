@@ -1,0 +1,160 @@
+//! Raising, and the messages of exceptions.
+
+use keelback_ir::{Value, Values};
+use keelback_runtime::Context;
+use keelback_syntax::tree::{Expr, ExprKind, FormatPart};
+use keelback_types::typed::{Kind, Op};
+use keelback_types::{Class, ClassKind, Static, Type};
+
+use crate::failure::{Flow, Stop, describe};
+use crate::frame::Frame;
+use crate::liveness::Point;
+
+const BUILTIN_EXCEPTIONS: &[&str] = &[
+    "builtins.ArithmeticError",
+    "builtins.AssertionError",
+    "builtins.AttributeError",
+    "builtins.BaseException",
+    "builtins.Exception",
+    "builtins.FloatingPointError",
+    "builtins.IndexError",
+    "builtins.KeyError",
+    "builtins.LookupError",
+    "builtins.MemoryError",
+    "builtins.NameError",
+    "builtins.NotImplementedError",
+    "builtins.OverflowError",
+    "builtins.RecursionError",
+    "builtins.RuntimeError",
+    "builtins.StopIteration",
+    "builtins.TypeError",
+    "builtins.UnboundLocalError",
+    "builtins.ValueError",
+    "builtins.ZeroDivisionError",
+    "numpy.exceptions.AxisError",
+    "numpy.linalg.LinAlgError",
+];
+
+pub(crate) fn is_builtin_exception(path: &str) -> bool {
+    BUILTIN_EXCEPTIONS.contains(&path)
+}
+
+pub(crate) fn exception_type(class: &str, message: &str) -> Type {
+    Type::record(
+        Class::builtin(class, ClassKind::Exception),
+        vec![Static::Str(message.into()).into()],
+    )
+}
+
+impl Frame<'_, '_> {
+    pub fn raise<T>(&mut self, mut exception: Value) -> Flow<T> {
+        if let Type::Union(_) = self.ty(exception) {
+            self.for_members(&[exception], &|frame, member| frame.raise(member[0]))?;
+        }
+        if let Some(Static::Class(_)) = self.as_static(exception) {
+            exception = self.call_positional(exception, &[])?;
+        }
+        let ty = self.ty(exception).clone();
+        if !matches!(&ty, Type::Record(record) if record.class.kind == ClassKind::Exception) {
+            return Err(self
+                .error(format!("cannot raise {}", describe(&ty)))
+                .help("raise an exception"));
+        }
+        if ty.leaf_count() > Context::PAYLOAD_WORDS {
+            let limit = Context::PAYLOAD_WORDS;
+            return Err(self.error(format!("an exception can carry at most {limit} numbers")));
+        }
+        let error = self.compilation.error_id(&ty);
+        self.effect(Op::Raise(error), &[exception]);
+        self.fail()
+    }
+
+    pub fn raise_builtin<T>(&mut self, class: &str, message: &str) -> Flow<T> {
+        let exception = self.body.new_value(exception_type(class, message));
+        self.raise(exception)
+    }
+
+    pub fn fail<T>(&mut self) -> Flow<T> {
+        self.push(Kind::Fail, &[], []);
+        Err(Stop::Diverged)
+    }
+
+    pub fn assert(&mut self, test: &Expr, message: Option<&Expr>) -> Flow<()> {
+        let test = self.test(test)?;
+        let fail = |frame: &mut Self| {
+            let class = Class::builtin("builtins.AssertionError", ClassKind::Exception);
+            let class = frame.constant(Static::Class(class));
+            let message = message.map(|message| frame.message(message)).transpose()?;
+            let exception = frame.call_positional(class, message.as_slice())?;
+            frame.raise(exception)
+        };
+        self.branch_on(&test, Point::Anywhere, |_| Ok(None), fail).map(drop)
+    }
+
+    /// An exception's argument. An f-string there is only formatted if someone reads it.
+    pub fn message(&mut self, expr: &Expr) -> Flow<Value> {
+        let ExprKind::Format(parts) = &expr.kind else { return self.expression(expr) };
+        let (mut template, mut values) = (String::new(), Values::new());
+        self.extend_template(parts, &mut template, &mut values)?;
+        if values.is_empty() {
+            return Ok(self.constant_str(&template.replace("{{", "{").replace("}}", "}")));
+        }
+        values.insert(0, self.constant_str(&template));
+        let class = Class::builtin("builtins.str", ClassKind::Message);
+        Ok(self.pack(Type::record(class, self.types(&values)), &values))
+    }
+
+    pub fn format_string(&mut self, expr: &Expr) -> Flow<Value> {
+        let text = self.message(expr)?;
+        match self.as_static(text) {
+            Some(_) => Ok(text),
+            None => Err(self.unsupported("an f-string that is not an exception's message")),
+        }
+    }
+
+    fn extend_template(
+        &mut self,
+        parts: &[FormatPart],
+        template: &mut String,
+        values: &mut Values,
+    ) -> Flow<()> {
+        let escaped = |text: &str| text.replace('{', "{{").replace('}', "}}");
+        for part in parts {
+            let (value, conversion, spec) = match part {
+                FormatPart::Text(text) => {
+                    template.push_str(&escaped(text));
+                    continue;
+                }
+                FormatPart::Field { value, conversion, spec } => {
+                    (self.expression(value)?, conversion, spec)
+                }
+            };
+            if let (Some(text), None, []) = (self.constant_text(value), conversion, &spec[..]) {
+                template.push_str(&escaped(&text));
+                continue;
+            }
+            values.push(value);
+            template.push('{');
+            template.extend(conversion.iter().flat_map(|&conversion| ['!', conversion]));
+            if !spec.is_empty() {
+                template.push(':');
+                self.extend_template(spec, template, values)?;
+            }
+            template.push('}');
+        }
+        Ok(())
+    }
+
+    /// `str(value)`, where it is known at compile time. The library shows types by their names.
+    fn constant_text(&self, value: Value) -> Option<String> {
+        match self.as_static(value)? {
+            Static::Str(text) => Some(text.to_string()),
+            Static::None => Some("None".into()),
+            constant @ (Static::Int(_) | Static::Bool(_)) => Some(constant.to_string()),
+            Static::DType(ty) => Some(ty.to_string()),
+            Static::Type(ty) if self.in_library() => Some(describe(ty)),
+            constant @ Static::Builtin(_) if self.in_library() => Some(constant.to_string()),
+            _ => None,
+        }
+    }
+}

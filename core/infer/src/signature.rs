@@ -1,0 +1,71 @@
+//! Declared signatures, and the choice among them.
+
+use keelback_types::{Number, NumberKind, Order, Type};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Signature {
+    /// One type for each parameter, `*args` being a tuple.
+    pub params: Vec<Type>,
+    /// The result is narrowed to this, if it is given.
+    pub result: Option<Type>,
+}
+
+impl Signature {
+    /// The first of the signatures that need the gentlest conversions of `arguments`.
+    pub fn select(signatures: &[Self], arguments: &[Type]) -> Option<usize> {
+        let costs = signatures.iter().map(|signature| total_cost(arguments, &signature.params));
+        costs.enumerate().filter_map(|(index, cost)| Some((cost?, index))).min().map(|best| best.1)
+    }
+}
+
+/// Each kind of conversion outweighs any number of gentler ones.
+const WIDER: u64 = 1;
+const OTHER_KIND: u64 = 1 << 16;
+const LOSSY: u64 = 1 << 32;
+
+fn total_cost(from: &[Type], to: &[Type]) -> Option<u64> {
+    (from.len() == to.len()).then_some(())?;
+    from.iter().zip(to).map(|(from, to)| conversion_cost(from, to)).sum()
+}
+
+/// How much passing a `from` as a declared `to` changes it, if it can be passed at all.
+pub(crate) fn conversion_cost(from: &Type, to: &Type) -> Option<u64> {
+    match (from, to) {
+        _ if from == to => Some(0),
+        (Type::Union(members), _) => {
+            let costs = members.iter().filter_map(|member| conversion_cost(member, to));
+            costs.max().map(|cost| cost + WIDER)
+        }
+        (_, Type::Union(members)) => {
+            let costs = members.iter().filter_map(|member| conversion_cost(from, member));
+            costs.min().map(|cost| cost + WIDER)
+        }
+        (_, Type::Number(to)) => number_cost(from.as_number()?, *to),
+        (Type::Tuple(from), Type::Tuple(to)) => total_cost(from, to),
+        (Type::Record(from), Type::Record(to)) if from.class == to.class => {
+            total_cost(&from.fields, &to.fields)
+        }
+        (Type::Array(from), Type::Array(to)) => {
+            let fits = (from.order == to.order || to.order == Order::Any)
+                && (from.writable || !to.writable)
+                && (&from.element, from.rank) == (&to.element, to.rank);
+            fits.then(|| {
+                u64::from(from.order != to.order) + u64::from(from.writable != to.writable)
+            })
+        }
+        _ => (from.join(to).as_ref() == Some(to)).then_some(WIDER),
+    }
+}
+
+fn number_cost(from: Number, to: Number) -> Option<u64> {
+    let (from, to) = (from.dtype, to.dtype);
+    if from.kind == NumberKind::Complex && to.kind != NumberKind::Complex {
+        return None;
+    }
+    let distance = u64::from(from.bytes.abs_diff(to.bytes));
+    Some(match (from.promote(to) == to, from.kind == to.kind) {
+        (true, true) => distance * WIDER,
+        (true, false) => OTHER_KIND * (to.kind as u64 - from.kind as u64) + distance,
+        (false, same_kind) => LOSSY + u64::from(!same_kind) * OTHER_KIND + distance,
+    })
+}

@@ -1,0 +1,198 @@
+//! Statements and assignment targets.
+
+use keelback_ir::{Value, Values};
+use keelback_syntax::tree::{BinaryOp, Expr, ExprKind, Stmt, StmtKind};
+use keelback_types::Static;
+
+use crate::failure::{Flow, Stop, describe};
+use crate::frame::Frame;
+use crate::liveness::Point;
+use crate::variables::Variable;
+
+/// How many values one function may take, which only nested unrolling reaches.
+const MAX_VALUES: usize = 2_000_000;
+
+impl Frame<'_, '_> {
+    pub fn statements(&mut self, block: &[Stmt]) -> Flow<()> {
+        block.iter().try_for_each(|statement| {
+            self.span = statement.span;
+            if self.body.values.len() > MAX_VALUES {
+                let error = self.error("this function is too large to compile");
+                return Err(error.help("split it up, or loop over arrays rather than tuples"));
+            }
+            self.statement(statement)
+        })
+    }
+
+    fn statement(&mut self, statement: &Stmt) -> Flow<()> {
+        match &statement.kind {
+            StmtKind::Expr(expr) => self.expression(expr).map(drop),
+            StmtKind::Assign { targets, value } => {
+                let is_unpacked =
+                    targets.iter().all(|target| matches!(target.kind, ExprKind::Tuple(_)));
+                let value =
+                    if is_unpacked { self.read_only(value) } else { self.expression(value) }?;
+                targets.iter().try_for_each(|target| self.assign(target, value))
+            }
+            StmtKind::Annotated { target, value: Some(value), .. } => {
+                let value = self.expression(value)?;
+                self.assign(target, value)
+            }
+            StmtKind::Annotated { value: None, .. } | StmtKind::Pass => Ok(()),
+            StmtKind::Augmented { target, op, value } => self.augmented(target, *op, value),
+            StmtKind::Delete(targets) => targets.iter().try_for_each(|target| self.delete(target)),
+            StmtKind::If { test, then, otherwise } => {
+                let test = self.test(test)?;
+                let then = |frame: &mut Self| frame.statements(then).map(|()| None);
+                let otherwise = |frame: &mut Self| frame.statements(otherwise).map(|()| None);
+                self.branch_on(&test, Point::After(statement.span), then, otherwise).map(drop)
+            }
+            StmtKind::While { test, body, otherwise } => {
+                self.while_loop(statement, test, body, otherwise)
+            }
+            StmtKind::For { target, iterable, body, otherwise } => {
+                self.for_loop(statement, target, iterable, body, otherwise)
+            }
+            StmtKind::Break => self.break_loop(),
+            StmtKind::Continue => self.continue_loop(),
+            StmtKind::Return(value) => {
+                let value = self.optional(value.as_ref())?;
+                self.return_value(value)
+            }
+            StmtKind::Raise { exception: Some(exception), cause } => {
+                let exception = self.expression(exception)?;
+                self.optional(cause.as_ref())?;
+                self.raise(exception)
+            }
+            StmtKind::Assert { test, message } => self.assert(test, message.as_ref()),
+            StmtKind::Function(function) => {
+                self.span = function.span;
+                let closure = self.closure(function)?;
+                self.bind_name(&function.name, closure)
+            }
+            StmtKind::Import(imports) => imports.iter().try_for_each(|import| self.import(import)),
+            StmtKind::Raise { exception: None, .. } => Err(self.unsupported("a bare `raise`")),
+            StmtKind::Try { .. } => Err(self.unsupported("a `try` statement")),
+            StmtKind::With { .. } => Err(self.unsupported("a `with` statement")),
+            StmtKind::Match { .. } => Err(self.unsupported("a `match` statement")),
+            StmtKind::Class(_) => Err(self.unsupported("a class definition")),
+        }
+    }
+
+    pub fn return_value(&mut self, value: Value) -> Flow<()> {
+        self.returns.push(self.edge(self.body.entry, Some(value)));
+        Err(Stop::Diverged)
+    }
+
+    pub fn assign(&mut self, target: &Expr, value: Value) -> Flow<()> {
+        self.at(target.span, |frame| match &target.kind {
+            ExprKind::Name(name) => frame.bind_name(name, value),
+            ExprKind::Tuple(targets) | ExprKind::List(targets) => frame.unpack(targets, value),
+            ExprKind::Attribute(object, name) => {
+                let object = frame.expression(object)?;
+                frame.set_attribute(object, name, value)
+            }
+            ExprKind::Subscript(object, index) => {
+                let (object, index) = (frame.expression(object)?, frame.expression(index)?);
+                frame.set_item(object, index, value)
+            }
+            _ => Err(frame.unsupported("this assignment")),
+        })
+    }
+
+    fn unpack(&mut self, targets: &[Expr], value: Value) -> Flow<()> {
+        let star = targets.iter().position(|target| matches!(target.kind, ExprKind::Starred(_)));
+        let items = self.for_members(&[value], &|frame, value| {
+            frame.items_for(value[0], targets.len(), star)
+        })?;
+        for (target, item) in targets.iter().zip(self.fields(items)) {
+            match &target.kind {
+                ExprKind::Starred(rest) => self.assign(rest, item)?,
+                _ => self.assign(target, item)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// A tuple with one item for each of `count` targets.
+    fn items_for(&mut self, value: Value, count: usize, star: Option<usize>) -> Flow<Value> {
+        let Some(mut items) = self.known_items(value)? else {
+            if star.is_some() {
+                let message =
+                    format!("cannot unpack {} with a `*` target", describe(self.ty(value)));
+                return Err(self.error(message).help("take a slice instead"));
+            }
+            let count = self.constant(Static::Int(count as i128));
+            return self.call_export("hooks.unpack", &[value, count]);
+        };
+        let needed = count - usize::from(star.is_some());
+        let problem = match items.len() {
+            got if got < needed => {
+                format!("not enough values to unpack (expected {needed}, got {got})")
+            }
+            got if got > needed && star.is_none() => {
+                format!("too many values to unpack (expected {needed})")
+            }
+            got => {
+                if let Some(star) = star {
+                    let rest: Values = items.drain(star..star + got - needed).collect();
+                    let rest = if self.in_library() {
+                        self.tuple(&rest)
+                    } else {
+                        self.starred_rest(&rest)?
+                    };
+                    items.insert(star, rest);
+                }
+                return Ok(self.tuple(&items));
+            }
+        };
+        self.raise_builtin("builtins.ValueError", &problem)
+    }
+
+    fn augmented(&mut self, target: &Expr, op: BinaryOp, value: &Expr) -> Flow<()> {
+        let update = |frame: &mut Self, old| {
+            let operand = frame.expression(value)?;
+            frame.in_place(op, old, operand)
+        };
+        match &target.kind {
+            ExprKind::Attribute(object, name) => {
+                let object = self.expression(object)?;
+                let old = self.at(target.span, |frame| frame.attribute(object, name))?;
+                let new = update(self, old)?;
+                self.set_attribute(object, name, new)
+            }
+            ExprKind::Subscript(object, index) => {
+                let (object, index) = (self.expression(object)?, self.expression(index)?);
+                let old = self.at(target.span, |frame| frame.item(object, index))?;
+                let new = update(self, old)?;
+                self.set_item(object, index, new)
+            }
+            _ => {
+                let old = self.expression(target)?;
+                let new = update(self, old)?;
+                self.assign(target, new)
+            }
+        }
+    }
+
+    fn delete(&mut self, target: &Expr) -> Flow<()> {
+        self.span = target.span;
+        match &target.kind {
+            ExprKind::Name(name) if let Some(slot) = self.slot(name) => {
+                if !matches!(self.variables.get(slot), Variable::Conflict(_)) {
+                    self.read_variable(name, slot)?;
+                }
+                self.variables.set(slot, Variable::Unset);
+                Ok(())
+            }
+            ExprKind::Tuple(targets) | ExprKind::List(targets) => {
+                targets.iter().try_for_each(|target| self.delete(target))
+            }
+            ExprKind::Subscript(object, index) => {
+                let (object, index) = (self.expression(object)?, self.expression(index)?);
+                self.method(object, "__delitem__", &[index]).map(drop)
+            }
+            _ => Err(self.unsupported("this `del`")),
+        }
+    }
+}

@@ -1,0 +1,6 @@
+//! Release builds embed the library, so they must notice files that are added to it.
+
+fn main() {
+    let embedded = std::env::var_os("CARGO_CFG_DEBUG_ASSERTIONS").is_none();
+    println!("cargo::rerun-if-changed={}", if embedded { "library" } else { "build.rs" });
+}

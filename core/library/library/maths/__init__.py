@@ -1,0 +1,1 @@
+"""Elementary functions, `math` and `cmath`."""

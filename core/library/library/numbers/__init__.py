@@ -1,0 +1,1 @@
+"""Scalars: their operators, conversions and attributes."""

@@ -4,6 +4,7 @@
 //! where addresses will go. Loading it looks those names up in [`symbols`].
 
 mod call;
+mod cranelift;
 mod flow;
 mod heap;
 mod image;
@@ -26,6 +27,8 @@ pub use x86::target;
 pub enum Generator {
     /// The fastest code.
     Llvm,
+    /// The shortest wait. Results are the same.
+    Cranelift,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -53,6 +56,7 @@ impl Executable {
     pub fn compile(module: &Module, generator: Generator) -> Result<Self, Error> {
         let image = match generator {
             Generator::Llvm => llvm::generate(module)?,
+            Generator::Cranelift => cranelift::generate(module)?,
         };
         let code = image.load()?;
         // SAFETY: generators put the entry function there, with the C calling convention.

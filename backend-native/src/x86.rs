@@ -1,5 +1,6 @@
 //! All that this crate knows about x86-64. Another architecture needs another file like this one.
 
+use cranelift_codegen::binemit::Reloc;
 use keelback_ir::low::Target;
 use object::elf;
 
@@ -38,6 +39,14 @@ pub fn elf_reference(kind: u32) -> Option<Reference> {
         elf::R_X86_64_GOTPCREL | elf::R_X86_64_GOTPCRELX | elf::R_X86_64_REX_GOTPCRELX => {
             Reference::RelativeToPointer
         }
+        _ => return None,
+    })
+}
+
+pub fn cranelift_reference(kind: Reloc) -> Option<Reference> {
+    Some(match kind {
+        Reloc::Abs8 => Reference::Absolute,
+        Reloc::X86PCRel4 | Reloc::X86CallPCRel4 => Reference::Relative,
         _ => return None,
     })
 }

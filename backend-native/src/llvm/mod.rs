@@ -14,6 +14,7 @@ use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::passes::PassBuilderOptions;
+use inkwell::support::LLVMString;
 use inkwell::targets::{CodeModel, FileType, RelocMode, Target, TargetMachine};
 use keelback_ir::low::Module;
 
@@ -57,8 +58,7 @@ pub fn llvm_ir(module: &Module) -> Result<String, Error> {
 
 /// The assembly code that LLVM generates for the module.
 pub fn assembly(module: &Module) -> Result<String, Error> {
-    let bytes = emit(module, FileType::Assembly)?;
-    Ok(String::from_utf8_lossy(&bytes).trim_end_matches('\0').to_owned())
+    Ok(String::from_utf8_lossy(&emit(module, FileType::Assembly)?).into_owned())
 }
 
 /// LLVM's name for this machine's CPU.
@@ -83,10 +83,11 @@ fn with_optimized<T>(
 ) -> Result<T, Error> {
     thread_local!(static MACHINE: TargetMachine = host_machine());
     MACHINE.with(|machine| {
-        let mut text = function::module_text(module, machine)?;
-        text.push('\0');
+        // The parser stops at a NUL, which it expects just past the end of its buffer.
+        let text = function::module_text(module, machine)? + "\0";
         let context = Context::create();
-        let buffer = MemoryBuffer::create_from_memory_range(text.as_bytes(), "keelback");
+        let buffer =
+            MemoryBuffer::create_from_memory_range(&text.as_bytes()[..text.len() - 1], "keelback");
         let parsed = context.create_module_from_ir(buffer).map_err(failed)?;
         if cfg!(debug_assertions) {
             parsed.verify().map_err(failed)?;
@@ -118,6 +119,6 @@ fn host_machine() -> TargetMachine {
         .expect("LLVM is linked with the target that it runs on")
 }
 
-fn failed(message: impl ToString) -> Error {
-    Error::Generate(Generator::Llvm, message.to_string())
+fn failed(message: LLVMString) -> Error {
+    Error::Generate(Generator::Llvm, message.to_string_lossy().into_owned())
 }

@@ -162,7 +162,7 @@ pub enum Binary {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Atomic {
-    /// Integers and floats.
+    /// Integers and floats, as is `Swap`. The others take integers.
     Add,
     Min,
     Max,

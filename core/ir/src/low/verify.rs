@@ -61,7 +61,9 @@ impl Module {
                 expected == old && new == old && old.scalar.is_int()
             }
             (Op::Atomic(op), &[PTR, operand], &[old]) => {
-                operand == old && op != Atomic::CompareAndSwap
+                let takes_floats = matches!(op, Atomic::Add | Atomic::Swap);
+                let is_number = old.scalar.is_int() || old.scalar.is_float() && takes_floats;
+                operand == old && old.lanes == 1 && is_number && op != Atomic::CompareAndSwap
             }
             (Op::Routine(routine), ..) => {
                 routine.words().map(Ty::of).eq(args.iter().copied())

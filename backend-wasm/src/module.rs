@@ -1,0 +1,231 @@
+//! A module's memory layout and sections.
+//!
+//! Memory holds, from the bottom: the heap's bookkeeping, the data, the shadow stack, the heap.
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+use keelback_ir::FuncId;
+use keelback_ir::low::{self, Arithmetic, DataId, Kind, Op, Routine, Scalar};
+use keelback_runtime::{Context, header};
+use rustc_hash::FxHashMap;
+use wasm_encoder::ValType::{I32, I64};
+use wasm_encoder::{
+    BranchHints, CodeSection, ConstExpr, DataSection, ElementSection, Elements, EntityType,
+    ExportKind, ExportSection, Function, FunctionSection, ImportSection, MemorySection,
+    MemoryType, Module, NameMap, NameSection, RefType, TableSection, TableType, TypeSection,
+    ValType,
+};
+
+use crate::function::{self, Compiled, Unit, at_offset};
+use crate::{Error, heap};
+
+/// The module name under which routines are imported.
+pub const IMPORTS: &str = "keelback";
+
+pub(crate) const PAGE: u32 = 1 << 16;
+/// One page short of 4 GiB, so that the address just past a block never wraps.
+const MAX_PAGES: u64 = (1 << 16) - 1;
+/// No data, slot or block lies below this address.
+pub(crate) const FIRST_ADDRESS: u32 = 4096;
+/// The shadow stack has room to recurse this deep, unless that takes more than `MAX_RECURSION_BYTES`.
+const RECURSION_DEPTH: u64 = 1 << 16;
+const MAX_RECURSION_BYTES: u64 = 64 << 20;
+
+/// The bytes of a Wasm module that does what the legal `program` does.
+pub fn emit(program: &low::Module) -> Result<Vec<u8>, Error> {
+    let needs = Needs::of(program)?;
+    let (data, addresses) = lay_out_data(program)?;
+    let mut sections = Sections::default();
+    let mut symbols = Symbols { routines: &needs.routines, data: addresses, types: Types::default() };
+
+    let routine_type = symbols.types.index(vec![I32], vec![I64]);
+    for routine in &needs.routines {
+        sections.imports.import(IMPORTS, routine.name, EntityType::Function(routine_type));
+    }
+    for part in heap::Part::ALL {
+        let compiled = part.compile(&mut symbols);
+        let index = sections.define(part.name(), compiled);
+        if part.is_exported() {
+            sections.exports.export(part.name(), ExportKind::Func, index);
+        }
+    }
+    // No chain of calls between two tests of the stack enters a function twice.
+    let mut reserve = 0;
+    for function in program.functions.values() {
+        let compiled = function::compile(&function.body, Unit::Program, &mut symbols);
+        reserve += compiled.frame_bytes;
+        sections.define(&function.name, compiled);
+    }
+
+    let room = if needs.recursion { MAX_RECURSION_BYTES.min(reserve * RECURSION_DEPTH) } else { 0 };
+    let stack_limit = u64::from(FIRST_ADDRESS) + data.len() as u64 + reserve;
+    let stack_top = stack_limit + room;
+    let pages = (stack_top + u64::from(header::PAYLOAD)).div_ceil(PAGE.into());
+    if pages > MAX_PAGES {
+        return Err(Error::OutOfMemory);
+    }
+    let call = entry_wrapper(program.entry, stack_limit, stack_top, &mut symbols);
+    let call = sections.define("call", call);
+    sections.exports.export("call", ExportKind::Func, call);
+    sections.exports.export("memory", ExportKind::Memory, 0);
+
+    let table = program.functions.keys().map(|id| symbols.function(id)).collect::<Vec<_>>();
+    Ok(sections.finish(&symbols.types, needs.table.then_some(&table), pages, data))
+}
+
+/// What must be known of the whole program before any function is compiled.
+#[derive(Default)]
+struct Needs {
+    routines: Vec<Routine>,
+    recursion: bool,
+    table: bool,
+}
+
+impl Needs {
+    fn of(program: &low::Module) -> Result<Self, Error> {
+        let (mut needs, mut foreign) = (Self::default(), false);
+        for low::Function { body, .. } in program.functions.values() {
+            body.walk(body.entry, &mut |inst| match inst.kind {
+                Kind::Op(Op::Invoke(routine)) => needs.routines.push(routine),
+                Kind::Op(Op::Arithmetic(Arithmetic::Fma)) => {
+                    needs.routines.push(fma_routine(body.ty(inst.args[0]).scalar));
+                }
+                Kind::Op(Op::StackExhausted) => needs.recursion = true,
+                Kind::Op(Op::CallIndirect) => needs.table = true,
+                Kind::Op(Op::CallForeign) => foreign = true,
+                _ => {}
+            });
+        }
+        needs.routines.sort_by_key(|routine| routine.name);
+        needs.routines.dedup();
+        if foreign { Err(Error::ForeignCall) } else { Ok(needs) }
+    }
+}
+
+/// Wasm has no strict fused multiply-add.
+pub(crate) fn fma_routine(scalar: Scalar) -> Routine {
+    Routine::named(if scalar == Scalar::F32 { "fma_f32" } else { "fma_f64" })
+        .expect("the runtime has a fused multiply-add")
+}
+
+fn lay_out_data(program: &low::Module) -> Result<(Vec<u8>, PrimaryMap<DataId, u32>), Error> {
+    let (mut bytes, mut addresses) = (Vec::new(), PrimaryMap::new());
+    for run in program.data.values() {
+        let address = u32::try_from(FIRST_ADDRESS as usize + bytes.len());
+        addresses.push(address.map_err(|_| Error::OutOfMemory)?);
+        bytes.extend_from_slice(run);
+        bytes.resize(bytes.len().next_multiple_of(16), 0);
+    }
+    Ok((bytes, addresses))
+}
+
+/// The `call` export: it fills in the context, and starts both stacks.
+fn entry_wrapper(entry: FuncId, limit: u64, top: u64, symbols: &mut Symbols) -> Compiled {
+    let (context, arguments, results, engine_stack) = (0, 1, 2, 3);
+    let mut function = Function::new([]);
+    let mut code = function.instructions();
+    code.local_get(context).i64_const(Context::FUEL_PER_POLL).i64_store(at_offset(Context::FUEL));
+    code.local_get(context).local_get(arguments).i32_store(at_offset(Context::ARGUMENTS));
+    code.local_get(context).i64_const(limit as i64).i64_store(at_offset(Context::STACK_LIMIT));
+    code.local_get(context).local_get(arguments).local_get(results);
+    code.i32_const(top as i32).local_get(engine_stack).call(symbols.function(entry)).end();
+    Compiled::plain(symbols.types.index(vec![I32; 4], vec![I32]), function)
+}
+
+/// The indices and addresses that code refers to.
+pub(crate) struct Symbols<'a> {
+    /// Sorted by name.
+    routines: &'a [Routine],
+    pub data: PrimaryMap<DataId, u32>,
+    pub types: Types,
+}
+
+impl Symbols<'_> {
+    pub fn routine(&self, routine: Routine) -> u32 {
+        self.routines.partition_point(|other| other.name < routine.name) as u32
+    }
+
+    pub fn heap(&self, part: heap::Part) -> u32 {
+        self.routines.len() as u32 + part as u32
+    }
+
+    pub fn function(&self, id: FuncId) -> u32 {
+        (self.routines.len() + heap::Part::ALL.len() + id.index()) as u32
+    }
+
+    /// A function's place in the table, whose first entry stands for null.
+    pub fn address(id: FuncId) -> u32 {
+        id.as_u32() + 1
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Types {
+    indices: FxHashMap<(Vec<ValType>, Vec<ValType>), u32>,
+    section: TypeSection,
+}
+
+impl Types {
+    pub fn index(&mut self, params: Vec<ValType>, results: Vec<ValType>) -> u32 {
+        *self.indices.entry((params, results)).or_insert_with_key(|(params, results)| {
+            self.section.ty().function(params.iter().copied(), results.iter().copied());
+            self.section.len() - 1
+        })
+    }
+}
+
+#[derive(Default)]
+struct Sections {
+    imports: ImportSection,
+    functions: FunctionSection,
+    exports: ExportSection,
+    hints: BranchHints,
+    code: CodeSection,
+    names: NameMap,
+}
+
+impl Sections {
+    fn define(&mut self, name: &str, compiled: Compiled) -> u32 {
+        let index = self.imports.len() + self.functions.len();
+        self.functions.function(compiled.ty);
+        self.code.function(&compiled.function);
+        self.names.append(index, name);
+        if !compiled.hints.is_empty() {
+            self.hints.function_hints(index, compiled.hints);
+        }
+        index
+    }
+
+    fn finish(self, types: &Types, table: Option<&[u32]>, pages: u64, data: Vec<u8>) -> Vec<u8> {
+        let (mut tables, mut elements) = (TableSection::new(), ElementSection::new());
+        if let Some(functions) = table {
+            let size = functions.len() as u64 + 1;
+            tables.table(TableType {
+                element_type: RefType::FUNCREF,
+                table64: false,
+                minimum: size,
+                maximum: Some(size),
+                shared: false,
+            });
+            let first = ConstExpr::i32_const(Symbols::address(FuncId::new(0)) as i32);
+            elements.active(None, &first, Elements::Functions(functions.into()));
+        }
+        let mut memories = MemorySection::new();
+        memories.memory(MemoryType {
+            minimum: pages,
+            maximum: Some(MAX_PAGES),
+            memory64: false,
+            shared: false,
+            page_size_log2: None,
+        });
+        let mut segments = DataSection::new();
+        segments.active(0, &ConstExpr::i32_const(FIRST_ADDRESS as i32), data);
+        let mut names = NameSection::new();
+        names.functions(&self.names);
+
+        let mut module = Module::new();
+        module.section(&types.section).section(&self.imports).section(&self.functions);
+        module.section(&tables).section(&memories).section(&self.exports).section(&elements);
+        module.section(&self.hints).section(&self.code).section(&segments).section(&names);
+        module.finish()
+    }
+}

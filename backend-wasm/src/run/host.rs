@@ -1,0 +1,78 @@
+//! The routines that a module imports.
+
+use std::ptr::NonNull;
+
+use keelback_runtime::{Environment, Fault, Memory, Routine, Word};
+use smallvec::SmallVec;
+use wasmtime::{Caller, InstancePre, Linker, Module, Store, format_err};
+
+use super::stack::Parent;
+use crate::IMPORTS;
+
+#[derive(Default)]
+pub(super) struct Host {
+    pub memory: Option<wasmtime::Memory>,
+    /// Set by each call, and only read while that call runs.
+    call: Option<Borrowed>,
+}
+
+#[derive(Clone, Copy)]
+struct Borrowed {
+    environment: NonNull<dyn Environment>,
+    parent: NonNull<Parent>,
+}
+
+// SAFETY: the pointers are only followed during the call that lent them, on its thread.
+unsafe impl Send for Borrowed {}
+// SAFETY: nothing follows them through a shared reference.
+unsafe impl Sync for Borrowed {}
+
+impl Host {
+    /// Lends `environment` and the `parent` stack to the routines that `call` reaches.
+    pub fn serving<T>(
+        store: &mut Store<Self>,
+        environment: &mut dyn Environment,
+        parent: &Parent,
+        call: impl FnOnce(&mut Store<Self>) -> T,
+    ) -> T {
+        // SAFETY: only the lifetime changes, and the pointer is not followed after `call`.
+        let environment = unsafe {
+            std::mem::transmute::<&mut dyn Environment, NonNull<dyn Environment>>(environment)
+        };
+        store.data_mut().call = Some(Borrowed { environment, parent: parent.into() });
+        let result = call(store);
+        store.data_mut().call = None;
+        result
+    }
+}
+
+pub(super) fn link(module: &Module) -> wasmtime::Result<InstancePre<Host>> {
+    let mut linker = Linker::new(module.engine());
+    for routine in module.imports().filter_map(|import| Routine::named(import.name())) {
+        let count = routine.words().count();
+        linker.func_wrap(IMPORTS, routine.name, move |caller: Caller<'_, Host>, words: u32| {
+            invoke(caller, routine, words as usize, count)
+                .map_err(|Fault| format_err!("`{}` was given an invalid address", routine.name))
+        })?;
+    }
+    linker.instantiate_pre(module)
+}
+
+fn invoke(
+    mut caller: Caller<'_, Host>,
+    routine: Routine,
+    address: usize,
+    count: usize,
+) -> Result<Word, Fault> {
+    let Host { memory: Some(memory), call: Some(mut call) } = *caller.data() else {
+        unreachable!("only the entry function reaches a routine")
+    };
+    let bytes = memory.data_mut(&mut caller);
+    let words = bytes.get(address..).and_then(|rest| rest.as_chunks().0.get(..count));
+    let words: SmallVec<[Word; 8]> =
+        words.ok_or(Fault)?.iter().copied().map(Word::from_le_bytes).collect();
+    // SAFETY: `Host::serving` is still running, and holds both borrows.
+    let (parent, environment) = unsafe { (call.parent.as_ref(), call.environment.as_mut()) };
+    // SAFETY: the memory is borrowed until this returns, and the guest is waiting.
+    super::stack::on_parent(parent, || unsafe { routine.call(&words, Memory::guest(bytes), environment) })
+}

@@ -10,9 +10,8 @@ use rustc_hash::FxHashMap;
 use wasm_encoder::ValType::{I32, I64};
 use wasm_encoder::{
     BranchHints, CodeSection, ConstExpr, DataSection, ElementSection, Elements, EntityType,
-    ExportKind, ExportSection, Function, FunctionSection, ImportSection, MemorySection,
-    MemoryType, Module, NameMap, NameSection, RefType, TableSection, TableType, TypeSection,
-    ValType,
+    ExportKind, ExportSection, Function, FunctionSection, ImportSection, MemorySection, MemoryType,
+    Module, NameMap, NameSection, RefType, TableSection, TableType, TypeSection, ValType,
 };
 
 use crate::function::{self, Compiled, Unit, at_offset};
@@ -35,7 +34,8 @@ pub fn emit(program: &low::Module) -> Result<Vec<u8>, Error> {
     let needs = Needs::of(program)?;
     let (data, addresses) = lay_out_data(program)?;
     let mut sections = Sections::default();
-    let mut symbols = Symbols { routines: &needs.routines, data: addresses, types: Types::default() };
+    let mut symbols =
+        Symbols { routines: &needs.routines, data: addresses, types: Types::default() };
 
     let routine_type = symbols.types.index(vec![I32], vec![I64]);
     for routine in &needs.routines {

@@ -80,12 +80,15 @@ impl<'a> Emitter<'a, '_> {
             }
             _ => {
                 self.push(operand);
-                self.by_type(scalar, match op {
-                    Unary::LeadingZeros => [I32Clz, I64Clz],
-                    Unary::TrailingZeros => [I32Ctz, I64Ctz],
-                    Unary::CountOnes => [I32Popcnt, I64Popcnt],
-                    _ => unreachable!("{op:?} takes no integer"),
-                });
+                self.by_type(
+                    scalar,
+                    match op {
+                        Unary::LeadingZeros => [I32Clz, I64Clz],
+                        Unary::TrailingZeros => [I32Ctz, I64Ctz],
+                        Unary::CountOnes => [I32Popcnt, I64Popcnt],
+                        _ => unreachable!("{op:?} takes no integer"),
+                    },
+                );
             }
         }
     }
@@ -228,7 +231,8 @@ impl<'a> Emitter<'a, '_> {
     /// Long multiplication in 32-bit digits. If the type is signed, so are the upper digits.
     fn multiply_high(&mut self, left: Operand<'a>, right: Operand<'a>) {
         let scalar = left.scalar;
-        let (shift, mask) = (Operand::constant(scalar, 32), Operand::constant(scalar, (1 << 32) - 1));
+        let (shift, mask) =
+            (Operand::constant(scalar, 32), Operand::constant(scalar, (1 << 32) - 1));
         let [(a1, a0), (b1, b0)] = [left, right].map(|factor| {
             let factor = self.pin(factor);
             let high = self.kept_binary(Binary::Shr, factor, shift);

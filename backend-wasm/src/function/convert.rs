@@ -17,12 +17,15 @@ impl Emitter<'_, '_> {
             (Scalar::F32, Scalar::F64) => self.emit([F64PromoteF32]),
             (Scalar::F64, Scalar::F32) => self.emit([F32DemoteF64]),
             (Scalar::F32 | Scalar::F64, _) => self.truncate(from, to),
-            (_, Scalar::F32 | Scalar::F64) => self.by_type(from, match (to, from.is_signed()) {
-                (Scalar::F32, true) => [F32ConvertI32S, F32ConvertI64S],
-                (Scalar::F32, false) => [F32ConvertI32U, F32ConvertI64U],
-                (_, true) => [F64ConvertI32S, F64ConvertI64S],
-                (_, false) => [F64ConvertI32U, F64ConvertI64U],
-            }),
+            (_, Scalar::F32 | Scalar::F64) => self.by_type(
+                from,
+                match (to, from.is_signed()) {
+                    (Scalar::F32, true) => [F32ConvertI32S, F32ConvertI64S],
+                    (Scalar::F32, false) => [F32ConvertI32U, F32ConvertI64U],
+                    (_, true) => [F64ConvertI32S, F64ConvertI64S],
+                    (_, false) => [F64ConvertI32U, F64ConvertI64U],
+                },
+            ),
             _ => {
                 match (is_wide(from), is_wide(to)) {
                     (true, false) => self.emit([I32WrapI64]),
@@ -36,12 +39,15 @@ impl Emitter<'_, '_> {
     }
 
     fn truncate(&mut self, from: Scalar, to: Scalar) {
-        self.by_type(to, match (from, to.is_signed()) {
-            (Scalar::F32, true) => [I32TruncSatF32S, I64TruncSatF32S],
-            (Scalar::F32, false) => [I32TruncSatF32U, I64TruncSatF32U],
-            (_, true) => [I32TruncSatF64S, I64TruncSatF64S],
-            (_, false) => [I32TruncSatF64U, I64TruncSatF64U],
-        });
+        self.by_type(
+            to,
+            match (from, to.is_signed()) {
+                (Scalar::F32, true) => [I32TruncSatF32S, I64TruncSatF32S],
+                (Scalar::F32, false) => [I32TruncSatF32U, I64TruncSatF32U],
+                (_, true) => [I32TruncSatF64S, I64TruncSatF64S],
+                (_, false) => [I32TruncSatF64U, I64TruncSatF64U],
+            },
+        );
         if to.bytes() < 4 {
             let max: Word = (1 << (8 * to.bytes() - u32::from(to.is_signed()))) - 1;
             self.clamp(Binary::Min, Operand::constant(to, max));

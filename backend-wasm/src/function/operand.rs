@@ -20,9 +20,15 @@ pub(super) enum Place<'a> {
     Const(Word),
     Local(u32),
     /// A pointer plus a constant, which a load or a store can add itself.
-    Address { base: u32, offset: u32 },
+    Address {
+        base: u32,
+        offset: u32,
+    },
     /// Computed where it is used, which happens once.
-    Expression { inst: &'a Inst, depth: u8 },
+    Expression {
+        inst: &'a Inst,
+        depth: u8,
+    },
 }
 
 impl Operand<'_> {

@@ -138,7 +138,12 @@ impl<'a> Emitter<'a, '_> {
         self.push(operand);
         self.insert(ty.scalar, width, 0);
         self.emit([LocalSet(local)]);
-        Vector { ty, width, parts: smallvec::smallvec![local; carrier_parts(ty)], splat: Some(operand) }
+        Vector {
+            ty,
+            width,
+            parts: smallvec::smallvec![local; carrier_parts(ty)],
+            splat: Some(operand),
+        }
     }
 
     /// Pops a scalar. Lane zero starts a new `v128`; any other goes into the one on the stack.

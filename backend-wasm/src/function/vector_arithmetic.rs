@@ -17,7 +17,9 @@ impl<'a> Emitter<'a, '_> {
         match op {
             Arithmetic::Unary(op) => Some(self.zip(ty, [first], &[unary(op, ty.scalar)?])),
             Arithmetic::Binary(op) => self.simd_binary(op, first, &operands[1], ty),
-            Arithmetic::Select => Some(self.zip(ty, [&operands[1], &operands[2], first], &[V128Bitselect])),
+            Arithmetic::Select => {
+                Some(self.zip(ty, [&operands[1], &operands[2], first], &[V128Bitselect]))
+            }
             Arithmetic::Convert => self.simd_convert(first, ty),
             Arithmetic::Reinterpret | Arithmetic::Assume { .. } => {
                 Some(Vector { ty, splat: None, ..first.clone() })
@@ -58,11 +60,14 @@ impl<'a> Emitter<'a, '_> {
             Binary::CopySign => self.zip(ty, [right, left], &[sign, V128Bitselect]),
             Binary::Shl | Binary::Shr => {
                 let count = right.splat?;
-                let shift = by_width(width, match (op, scalar.is_signed()) {
-                    (Binary::Shl, _) => [I8x16Shl, I16x8Shl, I32x4Shl, I64x2Shl],
-                    (_, true) => [I8x16ShrS, I16x8ShrS, I32x4ShrS, I64x2ShrS],
-                    (_, false) => [I8x16ShrU, I16x8ShrU, I32x4ShrU, I64x2ShrU],
-                });
+                let shift = by_width(
+                    width,
+                    match (op, scalar.is_signed()) {
+                        (Binary::Shl, _) => [I8x16Shl, I16x8Shl, I32x4Shl, I64x2Shl],
+                        (_, true) => [I8x16ShrS, I16x8ShrS, I32x4ShrS, I64x2ShrS],
+                        (_, false) => [I8x16ShrU, I16x8ShrU, I32x4ShrU, I64x2ShrU],
+                    },
+                );
                 self.build(ty, width, |this, part| {
                     this.emit([LocalGet(left.parts[part])]);
                     this.push(count);
@@ -80,7 +85,8 @@ impl<'a> Emitter<'a, '_> {
             }
             Binary::Min | Binary::Max => {
                 let less = self.simd_binary(Binary::Lt, left, right, mask_of(ty))?;
-                let (then, otherwise) = if op == Binary::Min { (left, right) } else { (right, left) };
+                let (then, otherwise) =
+                    if op == Binary::Min { (left, right) } else { (right, left) };
                 self.zip(ty, [then, otherwise, &less], &[V128Bitselect])
             }
             Binary::AddOverflows | Binary::SubOverflows if scalar.is_signed() => {

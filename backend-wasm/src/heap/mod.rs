@@ -130,7 +130,9 @@ fn allocate() -> Body {
         block.set(BYTES, bytes);
         block.set(REFERENCES, references);
         block.set(STRIDE, stride);
-        s.when((zeroed | references).differs(0), || s.run(Part::Zero.id(), [block + HEADER, bytes]));
+        s.when((zeroed | references).differs(0), || {
+            s.run(Part::Zero.id(), [block + HEADER, bytes])
+        });
         s.int(LIVE).update(WORD, |live| live + 1);
         block
     })

@@ -128,7 +128,8 @@ impl Script {
         write: impl FnOnce(Region, [Int<'a>; N]),
     ) -> Region {
         let region = self.body.borrow_mut().new_region(params);
-        let params = std::array::from_fn(|index| Int(self, self.body.borrow()[region].params[index]));
+        let params =
+            std::array::from_fn(|index| Int(self, self.body.borrow()[region].params[index]));
         let outer = self.region.replace(region);
         write(region, params);
         if !self.body.borrow()[region].insts.last().is_some_and(|last| last.kind.is_terminator()) {
@@ -161,7 +162,8 @@ impl Script {
 impl Int<'_> {
     pub fn get(self, field: Field) -> Self {
         let (script, pointer, ty) = (self.0, self.pointer(field), Ty::of(field.1));
-        let value = script.build(|builder| builder.value(Op::Load(Access::Elements), &[pointer], ty));
+        let value =
+            script.build(|builder| builder.value(Op::Load(Access::Elements), &[pointer], ty));
         Self(script, script.convert(value, Scalar::I64))
     }
 

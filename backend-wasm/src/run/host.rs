@@ -74,5 +74,7 @@ fn invoke(
     // SAFETY: `Host::serving` is still running, and holds both borrows.
     let (parent, environment) = unsafe { (call.parent.as_ref(), call.environment.as_mut()) };
     // SAFETY: the memory is borrowed until this returns, and the guest is waiting.
-    super::stack::on_parent(parent, || unsafe { routine.call(&words, Memory::guest(bytes), environment) })
+    super::stack::on_parent(parent, || unsafe {
+        routine.call(&words, Memory::guest(bytes), environment)
+    })
 }

@@ -74,7 +74,8 @@ impl Instance {
     fn new(module: &InstancePre<Host>) -> wasmtime::Result<Self> {
         let mut store = Store::new(module.module().engine(), Host::default());
         let instance = module.instantiate(&mut store)?;
-        let memory = instance.get_memory(&mut store, "memory").expect("modules export their memory");
+        let memory =
+            instance.get_memory(&mut store, "memory").expect("modules export their memory");
         store.data_mut().memory = Some(memory);
         Ok(Self {
             memory,

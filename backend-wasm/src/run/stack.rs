@@ -27,7 +27,8 @@ thread_local! {
 
 pub(super) fn run<T>(task: impl FnOnce(&Parent) -> T) -> Result<T, Error> {
     let stack = IDLE.take().map_or_else(|| DefaultStack::new(SIZE), Ok);
-    let mut stack = stack.map_err(|error| Error::Engine(format!("no room for a stack: {error}")))?;
+    let mut stack =
+        stack.map_err(|error| Error::Engine(format!("no room for a stack: {error}")))?;
     let coroutine = ScopedCoroutine::with_stack(&mut stack, |parent, ()| task(parent));
     let result = coroutine.scope(|mut running| running.resume(())).as_return();
     IDLE.set(Some(stack));

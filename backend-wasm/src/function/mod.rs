@@ -212,8 +212,10 @@ impl<'a> Emitter<'a, '_> {
                 let operands: Vec<_> = args.iter().map(|&arg| this.operand(arg)).collect();
                 this.lane_operation(op, &operands, scalar);
             }
+            Op::Splat | Op::Lanes | Op::Lane(_) | Op::AnyLane if this.ty(args[0]).lanes == 1 => {
+                this.push(this.operand(args[0]));
+            }
             Op::Lane(lane) => this.push_lane(&this.vector(args[0]), lane),
-            Op::AnyLane if this.ty(args[0]).lanes == 1 => this.push(this.operand(args[0])),
             Op::AnyLane => this.any_lane(&this.vector(args[0])),
             Op::Load(_) => this.load(this.operand(args[0]), scalar),
             Op::Atomic(atomic) => this.atomic(atomic, args),

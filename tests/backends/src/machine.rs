@@ -4,6 +4,7 @@ use std::mem::MaybeUninit;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use keelback_backend_native::{Executable, Generator, NativeHeap};
+use keelback_backend_wasm as wasm;
 use keelback_ir::low::{Module, Word};
 use keelback_runtime::{Environment, Heap, Stopped, header};
 
@@ -20,6 +21,9 @@ pub trait Machine {
 /// Runs `test` on each back end, and checks that it leaves no block behind.
 pub fn on_every_backend(module: &Module, test: impl Fn(&mut dyn Machine)) {
     on_native_backends(module, &test);
+    println!("on Wasm");
+    let executable = wasm::Executable::compile(module).unwrap_or_else(|e| panic!("{e}"));
+    without_leaks(&mut executable.instantiate().unwrap(), test);
 }
 
 pub fn on_native_backends(module: &Module, test: impl Fn(&mut dyn Machine)) {
@@ -100,5 +104,20 @@ impl Machine for Native {
 
     fn live_blocks(&mut self) -> i64 {
         NativeHeap::live_blocks()
+    }
+}
+
+impl Machine for wasm::Instance {
+    fn run(&mut self, arguments: &[Word], results: usize, log: &mut Log) -> Option<Vec<Word>> {
+        let mut results = vec![0; results];
+        self.call(arguments, &mut results, log).unwrap().succeeded.then_some(results)
+    }
+
+    fn heap(&mut self) -> &mut dyn Heap {
+        self
+    }
+
+    fn live_blocks(&mut self) -> i64 {
+        Self::live_blocks(self) as i64
     }
 }

@@ -68,7 +68,7 @@ fn integer_unary(op: Unary, a: Word, ty: Scalar) -> Option<Word> {
         Unary::Not if ty == Scalar::Bool => a ^ 1,
         _ if !ty.is_int() => return None,
         Unary::Neg => a.wrapping_neg(),
-        Unary::Abs => widen(a, ty).abs() as Word,
+        Unary::Abs => widen(a, ty).unsigned_abs() as Word,
         Unary::Not => !a,
         Unary::LeadingZeros => (bits.leading_zeros() - unused).into(),
         Unary::TrailingZeros => bits.trailing_zeros().min(64 - unused).into(),

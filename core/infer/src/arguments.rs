@@ -3,17 +3,28 @@
 use keelback_ir::{Value, Values};
 use keelback_syntax::Name;
 use keelback_syntax::tree::{Argument, Expr, Param, ParamKind};
-use keelback_types::Home;
+use keelback_types::{Class, ClassKind, Elements, Home, LibraryId, Origin, Type};
 
 use crate::compilation::{Callee, Question};
 use crate::failure::Flow;
 use crate::frame::Frame;
+
+/// The class of a `**` parameter: a record whose fields are named after the keywords.
+const KEYWORDS: &str = "keelback.keywords";
+/// The library parameter through which a new container gets its [element types](crate::elements).
+const ELEMENTS: &str = "_types";
 
 #[derive(Clone, Default)]
 pub(crate) struct Arguments {
     /// The positional arguments, then those that `keywords` names.
     pub values: Values,
     pub keywords: Vec<Name>,
+}
+
+impl<T: AsRef<[Value]>> From<T> for Arguments {
+    fn from(positional: T) -> Self {
+        Self { values: positional.as_ref().into(), keywords: Vec::new() }
+    }
 }
 
 impl Arguments {
@@ -49,7 +60,22 @@ impl Frame<'_, '_> {
                     arguments.values.push(evaluate(self, expr)?);
                     arguments.keywords.push(name.clone());
                 }
-                Argument::Keywords(_) => return Err(self.unsupported("`**` in a call")),
+                Argument::Keywords(expr) => {
+                    let keywords = self.expression(expr)?;
+                    match self.ty(keywords) {
+                        Type::Record(record) if record.class.name == KEYWORDS => {
+                            arguments.keywords.extend_from_slice(&record.class.fields)
+                        }
+                        _ => {
+                            let error =
+                                self.error("the names after `**` must be known at compile time");
+                            return Err(
+                                error.help("only a function's own `**` parameter can be passed on")
+                            );
+                        }
+                    }
+                    arguments.values.extend(self.fields(keywords));
+                }
             }
         }
         Ok(arguments)
@@ -72,10 +98,7 @@ impl Frame<'_, '_> {
                     positional.split_off_first().copied()
                 }
                 ParamKind::Rest => Some(self.tuple(std::mem::take(&mut positional))),
-                ParamKind::KeywordOnly => None,
-                ParamKind::Keywords => {
-                    return Err(self.unsupported("a function with `**` parameters"));
-                }
+                ParamKind::KeywordOnly | ParamKind::Keywords => None,
             });
         }
         let refuse = |frame: &Self, problem: String| {
@@ -89,6 +112,8 @@ impl Frame<'_, '_> {
                 format!("got {} more arguments than it takes", positional.len()),
             ));
         }
+        let takes_any = params.last().is_some_and(|last| last.kind == ParamKind::Keywords);
+        let mut others = Arguments::default();
         for (keyword, value) in arguments.named() {
             let takes = |param: &Param| {
                 param.name == *keyword
@@ -97,12 +122,27 @@ impl Frame<'_, '_> {
             let problem = match (params.iter().position(takes), callee.home) {
                 (Some(index), _) if bound[index].replace(value).is_none() => continue,
                 (Some(_), _) => format!("got two values for `{keyword}`"),
+                (None, _) if takes_any => {
+                    others.keywords.push(keyword.clone());
+                    others.values.push(value);
+                    continue;
+                }
                 (None, Home::Library(_)) => {
                     format!("does not support the keyword `{keyword}` in compiled code")
                 }
                 (None, Home::Host(_)) => format!("has no parameter `{keyword}`"),
             };
             return Err(refuse(self, problem));
+        }
+        if takes_any {
+            let class = Class {
+                name: KEYWORDS.into(),
+                kind: ClassKind::Record,
+                origin: Origin::Builtin,
+                fields: others.keywords,
+            };
+            let ty = Type::record(class.into(), self.types(&others.values));
+            bound[params.len() - 1] = Some(self.pack(ty, &others.values));
         }
         let complete =
             params.iter().zip(bound).map(|(param, value)| match (value, &param.default) {
@@ -127,6 +167,12 @@ impl Frame<'_, '_> {
         }
         match callee.home {
             Home::Host(function) => self.ask(Question::Default, function, param),
+            Home::Library(LibraryId(id)) if param == ELEMENTS => {
+                let closed = Elements { open: None, types: Vec::new() };
+                let elements =
+                    if self.in_library() { closed } else { self.open_elements(id as usize) };
+                Ok(self.body.new_value(elements.into()))
+            }
             Home::Library(_) => {
                 let outer = self
                     .foreign

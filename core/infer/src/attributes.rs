@@ -92,7 +92,7 @@ impl Frame<'_, '_> {
         (self.in_library() || !is_private).then_some(index)
     }
 
-    fn member(&self, object: Value, name: &str) -> Option<LibraryId> {
+    pub fn member(&self, object: Value, name: &str) -> Option<LibraryId> {
         library().export(&format_smolstr!("{}.{name}", method_namespace(self.ty(object))))
     }
 

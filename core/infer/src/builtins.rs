@@ -4,7 +4,7 @@ use keelback_ir::Value;
 use keelback_library::library;
 use keelback_types::{Class, ClassKind, DType, Number, Static, Type};
 
-use crate::classes::{ABSTRACT_CLASSES, class_name, is_instance};
+use crate::classes::{ABSTRACT_CLASSES, class_name};
 use crate::failure::{Flow, describe};
 use crate::frame::Frame;
 
@@ -91,7 +91,7 @@ impl Frame<'_, '_> {
             }
             (Some("type"), &[value]) => class_of(self.ty(value)),
             (Some("isinstance"), &[value, class]) => {
-                let answer = is_instance(self.ty(value), self.ty(class));
+                let answer = self.is_instance(&self.ty(value).clone(), &self.ty(class).clone());
                 Static::Bool(answer.ok_or_else(|| {
                     self.error(format!(
                         "`isinstance` needs a class, not {}",

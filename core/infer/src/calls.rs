@@ -32,6 +32,16 @@ impl Frame<'_, '_> {
             (Type::Static(Static::Class(class)), _) if class.kind == ClassKind::Exception => {
                 Self::message
             }
+            (Type::Static(Static::Builtin(_)), _) => Self::transient,
+            (Type::Record(method), _)
+                if method.class.kind == ClassKind::BoundMethod
+                    && matches!(
+                        method.fields[0],
+                        Type::Static(Static::Function(Home::Library(_)))
+                    ) =>
+            {
+                Self::transient
+            }
             _ => Self::expression,
         };
         let arguments = self.arguments(written, evaluate)?;
@@ -39,7 +49,7 @@ impl Frame<'_, '_> {
     }
 
     pub fn call_positional(&mut self, function: Value, values: &[Value]) -> Flow<Value> {
-        self.call(function, &Arguments { values: values.into(), keywords: Vec::new() })
+        self.call(function, &values.into())
     }
 
     pub fn call_export(&mut self, path: &str, values: &[Value]) -> Flow<Value> {
@@ -100,7 +110,7 @@ impl Frame<'_, '_> {
         }
     }
 
-    fn call_builtin(&mut self, path: &str, arguments: &Arguments) -> Flow<Value> {
+    pub fn call_builtin(&mut self, path: &str, arguments: &Arguments) -> Flow<Value> {
         if arguments.keywords.is_empty()
             && let Some(result) = self.builtin_function(path, &arguments.values)?
         {
@@ -132,6 +142,12 @@ impl Frame<'_, '_> {
         arguments: &Arguments,
     ) -> Flow<Value> {
         let mut values = self.bind_arguments(function, callee, name, arguments)?;
+        if callee.tree.scope.is_generator {
+            if let Home::Host(_) = callee.home {
+                values = values.into_iter().map(|value| self.widen(value)).collect::<Flow<_>>()?;
+            }
+            return Ok(self.pending(function, &values));
+        }
         let types = self.types(&values);
         let instance = match callee.home {
             Home::Library(_) => self.instance(callee, types, None, &arguments.values)?,
@@ -183,6 +199,9 @@ impl Frame<'_, '_> {
         result: Option<Type>,
         shown: &[Value],
     ) -> Flow<Instance> {
+        if !self.in_library() {
+            self.compilation.user_call = Some(self.location(self.span));
+        }
         self.compilation.instance(callee, params, result).map_err(|mut failure| {
             let here = self.location(self.span);
             match (failure.blame, self.in_library()) {
@@ -221,6 +240,7 @@ impl Frame<'_, '_> {
         let fields: Values =
             fields.into_iter().map(|field| self.widen(field)).collect::<Flow<_>>()?;
         let ty = Type::Object(Arc::new(Composite { class, fields: self.types(&fields) }));
+        ty.elements().inspect(|elements| self.compilation.open.note_built(elements));
         Ok(self.value(Op::New, &fields, ty))
     }
 }

@@ -1,8 +1,14 @@
 //! Which Python class each type is.
 
 use keelback_syntax::Name;
-use keelback_types::{DType, Number, NumberKind, Origin, Static, Type};
+use keelback_types::{ClassKind, DType, Number, NumberKind, Origin, Static, Type};
 use smol_str::format_smolstr;
+
+use crate::Binding;
+use crate::compilation::Question;
+use crate::exceptions::inherits;
+use crate::fold::identical;
+use crate::frame::Frame;
 
 /// The abstract number classes: the `dtype.kind`s of their instances, and whether Python's own
 /// numbers count.
@@ -48,6 +54,10 @@ pub(crate) fn method_namespace(ty: &Type) -> Name {
     Name::new_static(match ty {
         _ if ty.as_number().is_some() => "number",
         Type::Static(Static::Type(_)) => "type",
+        Type::Record(record) if record.class.kind == ClassKind::Exception => {
+            "builtins.BaseException"
+        }
+        _ if crate::generators::is_generator(ty) => "builtins.generator",
         Type::Static(Static::Builtin(_)) => "numpy.ufunc",
         _ => return class_name(ty),
     })
@@ -63,35 +73,48 @@ pub(crate) fn name_of_class(class: &Static) -> Option<Name> {
     }
 }
 
-/// `isinstance`, or `None` if `class` is neither a class nor a tuple of them.
-pub(crate) fn is_instance(ty: &Type, class: &Type) -> Option<bool> {
-    let class = match class {
-        Type::Static(class) => class,
-        Type::Tuple(classes) => {
-            return classes
-                .iter()
-                .try_fold(false, |found, class| Some(found | is_instance(ty, class)?));
+impl Frame<'_, '_> {
+    /// `isinstance`, or `None` if `class` is neither a class nor a tuple of them.
+    pub fn is_instance(&mut self, ty: &Type, class: &Type) -> Option<bool> {
+        let class = match class {
+            Type::Static(class) => class,
+            Type::Tuple(classes) => {
+                return classes
+                    .iter()
+                    .try_fold(false, |found, class| Some(found | self.is_instance(ty, class)?));
+            }
+            _ => return None,
+        };
+        let name = name_of_class(class)?;
+        if let Type::Record(of) | Type::Object(of) = ty
+            && let Origin::Host(own) = of.class.origin
+        {
+            let ancestors = self.compilation.ask(Question::Attribute, own, &"__mro__".into());
+            let Ok(Binding::Constant(Type::Tuple(ancestors), _)) = ancestors else { return None };
+            return Some(ancestors.iter().any(
+                |ancestor| matches!(ancestor, Type::Static(ancestor) if identical(ancestor, class)),
+            ));
         }
-        _ => return None,
-    };
-    if let (Static::Class(class), Type::Record(of) | Type::Object(of)) = (class, ty)
-        && matches!(class.origin, Origin::Host(_))
-    {
-        return Some(of.class.origin == class.origin);
+        let is_hosts =
+            matches!(class, Static::Class(class) if matches!(class.origin, Origin::Host(_)));
+        let is_number = ty.as_number().is_some_and(|number| number_inherits(number, &name));
+        Some(
+            !is_hosts
+                && (is_number || name == "builtins.object" || inherits(&class_name(ty), &name)),
+        )
     }
-    let name = name_of_class(class)?;
-    let inherits = |Number { dtype, python }| match &*name {
+}
+
+fn number_inherits(Number { dtype, python }: Number, ancestor: &str) -> bool {
+    match ancestor {
         "builtins.int" => python && dtype == DType::BOOL,
         "builtins.float" => dtype == DType::FLOAT64,
         "builtins.complex" => dtype == DType::COMPLEX128,
         _ => ABSTRACT_CLASSES.iter().any(|&(class, kinds, counts_python)| {
             let kind = if python && dtype == DType::BOOL { "i" } else { dtype.kind.code() };
-            class == name && kinds.contains(kind) && (counts_python || !python)
+            class == ancestor && kinds.contains(kind) && (counts_python || !python)
         }),
-    };
-    Some(
-        name == "builtins.object" || name == class_name(ty) || ty.as_number().is_some_and(inherits),
-    )
+    }
 }
 
 fn number_class_name(number: Number) -> Name {

@@ -1,15 +1,17 @@
-//! Lambdas and inner functions. Each is a record of the values that it captures, then its defaults.
+//! Lambdas and inner functions. Each is a record of what it captures, then its defaults. A variable
+//! that may still change is captured as its [cell](crate::cells), and any other by value.
 
 use std::sync::Arc;
 
 use keelback_ir::{Value, Values};
+use keelback_syntax::Name;
 use keelback_syntax::tree::Function;
-use keelback_syntax::{Name, visit};
 use keelback_types::{Class, ClassKind, Closure, Origin, Type};
 use smol_str::format_smolstr;
 
 use crate::failure::Flow;
 use crate::frame::Frame;
+use crate::variables::Variable;
 
 impl Frame<'_, '_> {
     pub fn closure(&mut self, tree: &Arc<Function>) -> Flow<Value> {
@@ -18,8 +20,11 @@ impl Frame<'_, '_> {
         let (mut names, mut values) = (Vec::new(), Values::new());
         for name in tree.scope.free.iter().filter(|name| **name != tree.name) {
             if let Some(slot) = self.slot(name) {
-                self.check_never_rebound(name, tree)?;
-                values.push(self.read_variable(name, slot)?);
+                values.push(match (self.cell(slot), self.variables.get(slot)) {
+                    (Some(cell), _) => cell,
+                    (_, Variable::Unset) => self.body.new_value(Type::Never),
+                    _ => self.read_variable(name, slot)?,
+                });
                 names.push(name.clone());
             }
         }
@@ -47,7 +52,9 @@ impl Frame<'_, '_> {
         for (name, value) in captures.chain([(self.callee.tree.name.clone(), closure)]) {
             if self.callee.tree.scope.free.contains(&name) {
                 let slot = self.add_name(name);
-                self.bind(slot, value);
+                if *self.ty(value) != Type::Never {
+                    self.bind(slot, value);
+                }
             }
         }
     }
@@ -56,25 +63,6 @@ impl Frame<'_, '_> {
         let Type::Record(record) = self.ty(closure) else { return None };
         let index = record.class.fields.iter().position(|field| *field == default_field(param))?;
         Some(self.field(closure, index))
-    }
-
-    /// Capturing a value is only right if the variable cannot change afterwards.
-    fn check_never_rebound(&self, name: &Name, inner: &Function) -> Flow<()> {
-        let mut rebound = None;
-        visit::bound_names(&self.callee.tree.body, &mut |bound, span| {
-            if bound == name && (span.start > inner.span.start || !self.loops.is_empty()) {
-                rebound = Some(span);
-            }
-        });
-        match rebound.filter(|_| !self.in_library()) {
-            None => Ok(()),
-            Some(span) => Err(self
-                .error(format!("`{name}` may be assigned after an inner function has captured it"))
-                .amend(|failure| {
-                    *failure.diagnostic = failure.diagnostic.clone().label(self.location(span), "")
-                })
-                .help("pass it as an argument")),
-        }
     }
 }
 

@@ -54,6 +54,7 @@ impl Frame<'_, '_> {
                 Ok(self.value(Op::View, &[data, shape, strides], to.clone()))
             }
             _ => {
+                self.compilation.open.unify(&from, to);
                 let message = format!("cannot convert {} to {}", describe(&from), describe(to));
                 Err(self.error(message).help("change the value or the declared type"))
             }

@@ -4,24 +4,29 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use cranelift_entity::PrimaryMap;
-use keelback_ir::low::{ErrorId, Target};
-use keelback_ir::{FuncId, Operation};
+use keelback_ir::low::Target;
+use keelback_ir::{Builder, FuncId, Operation, Site};
 use keelback_library::library;
-use keelback_syntax::{Diagnostic, Name, tree};
+use keelback_syntax::{Diagnostic, Location, Name, Source, Span, tree};
 use keelback_types::typed::{Body, Function, Interface, Kind, Program};
 use keelback_types::{Home, HostId, Inlining, Options, Origin, Static, Type};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::elements::OpenTypes;
 use crate::exceptions::exception_type;
 use crate::failure::{Blame, Failure, describe_all};
 use crate::frame::Frame;
+use crate::generators::machine::{self, Machine};
 use crate::liveness::Locals;
+use crate::raised::Raised;
 use crate::{Binding, Host, HostFunction, Signature};
 
 /// How deeply calls may nest while they are typed, which only endless specialization reaches.
 const MAX_CALL_DEPTH: usize = 250;
 /// How often a loop or a recursive function is typed before its types count as never settling.
 pub(crate) const MAX_PASSES: usize = 32;
+/// How often the whole program is typed. Each container that is filled from another takes a pass.
+const MAX_PROGRAM_PASSES: usize = 200;
 
 pub(crate) struct Compilation<'h> {
     host: &'h dyn Host,
@@ -33,7 +38,15 @@ pub(crate) struct Compilation<'h> {
     stack: Vec<InProgress>,
     /// Finished instances that assumed the result of one that is still being typed.
     provisional: Vec<Key>,
-    error_ids: FxHashMap<Type, ErrorId>,
+    pub open: OpenTypes,
+    pub raised: Raised,
+    /// The user's call whose library code is being typed.
+    pub user_call: Option<Location>,
+    /// By the generator function's instance, with the type of its items.
+    machines: FxHashMap<FuncId, (Machine, Type)>,
+    pub comprehensions: FxHashMap<(*const tree::Function, Span), Arc<tree::Function>>,
+    /// The generator expressions that may outlive their statement.
+    pub lasting: FxHashSet<(*const Source, Span)>,
     host_functions: FxHashMap<HostId, Result<Arc<HostFunction>, Diagnostic>>,
     bindings: FxHashMap<(Question, HostId, Name), Result<Binding, Diagnostic>>,
     locals: FxHashMap<*const tree::Function, Rc<Locals>>,
@@ -114,7 +127,12 @@ impl<'h> Compilation<'h> {
             instances: FxHashMap::default(),
             stack: Vec::new(),
             provisional: Vec::new(),
-            error_ids: FxHashMap::default(),
+            open: OpenTypes::default(),
+            raised: Raised::default(),
+            user_call: None,
+            machines: FxHashMap::default(),
+            comprehensions: FxHashMap::default(),
+            lasting: FxHashSet::default(),
             host_functions: FxHashMap::default(),
             bindings: FxHashMap::default(),
             locals: FxHashMap::default(),
@@ -124,14 +142,81 @@ impl<'h> Compilation<'h> {
     pub fn run(mut self, function: HostId, signature: &Signature) -> Result<Program, Diagnostic> {
         let function = Static::Function(Home::Host(function)).into();
         let callee = self.callee(&function, Options::default())?.expect("it is a function");
-        let entry = self.instance(&callee, signature.params.clone(), signature.result.clone());
-        let entry = entry.map_err(|failure| {
+        let while_compiling = |failure: Failure| {
             let arguments = describe_all(&signature.params);
             failure.diagnostic.note(format!("while compiling {}({arguments})", callee.tree.name))
-        })?;
-        self.interface.params = signature.params.clone();
-        self.interface.result = entry.result;
-        Ok(Program { functions: self.functions, entry: entry.id, interface: self.interface })
+        };
+        for _ in 0..MAX_PROGRAM_PASSES {
+            self.start_pass();
+            self.interface.params = self.open.arguments(&signature.params);
+            let entry =
+                self.instance(&callee, self.interface.params.clone(), signature.result.clone());
+            if self.open.nests_endlessly {
+                return Err(while_compiling(unsettled(
+                    &callee,
+                    "makes a container that holds itself",
+                )));
+            }
+            if !self.open.is_stale && !self.raised.is_stale(&self.interface) {
+                let entry = entry.map_err(while_compiling)?;
+                self.build_machines();
+                self.interface.result = entry.result;
+                return Ok(Program {
+                    functions: self.functions,
+                    entry: entry.id,
+                    interface: self.interface,
+                });
+            }
+        }
+        Err(while_compiling(unsettled(&callee, "has containers whose types never settle")))
+    }
+
+    fn start_pass(&mut self) {
+        self.functions.clear();
+        self.instances.clear();
+        self.machines.clear();
+        self.interface.globals.clear();
+        self.interface.sites = [None].into_iter().collect();
+        self.open.start_pass();
+        self.raised.start_pass();
+    }
+
+    /// The functions that will run a generator as a state machine.
+    pub fn machine(&mut self, generator: &Instance) -> Machine {
+        let declare = |functions: &mut PrimaryMap<FuncId, Function>| {
+            // Until it is built, its body only says that it raises what the generator does.
+            let mut body = Body::new([], vec![Type::NONE]);
+            let entry = body.entry;
+            Builder::new(&mut body, entry, Site::CALLER).push(Kind::Call(generator.id), &[], []);
+            let Function { name, in_library, .. } = &functions[generator.id];
+            let (name, in_library, inlining) = (name.clone(), *in_library, Inlining::Auto);
+            functions.push(Function { name, body, inlining, in_library, variables: Vec::new() })
+        };
+        let known = self.machines.entry(generator.id).or_insert_with(|| {
+            (
+                Machine {
+                    start: declare(&mut self.functions),
+                    resume: declare(&mut self.functions),
+                },
+                Type::Never,
+            )
+        });
+        known.1 = generator.result.clone();
+        known.0
+    }
+
+    fn build_machines(&mut self) {
+        for (generator, (Machine { start, resume }, item)) in std::mem::take(&mut self.machines) {
+            if let Some(body) = self.finished_body(generator) {
+                (self.functions[start].body, self.functions[resume].body) =
+                    machine::build(body, &item);
+            }
+        }
+    }
+
+    /// `None` while the function is being typed, or if that failed.
+    pub fn finished_body(&self, id: FuncId) -> Option<&Body> {
+        Some(&self.functions[id].body).filter(|body| !body.results.is_empty())
     }
 
     /// The body behind a value of type `ty`, if it has one.
@@ -208,8 +293,12 @@ impl<'h> Compilation<'h> {
         for _ in 0..MAX_PASSES {
             let assumed = self.stack[depth].assumed.result.clone();
             let frame = Frame::new(self, callee, &key.params);
-            let (typed, failure) = frame.function(key.result.as_ref(), &assumed, depth == 0);
-            let result = typed.body.results[0].clone();
+            let (typed, failure) = frame.function(
+                key.result.as_ref(),
+                &assumed,
+                depth == 0 && !callee.tree.scope.is_generator,
+            );
+            let result = typed.result;
             if self.stack[depth].is_recursive && result != assumed {
                 self.stack[depth].assumed.result = result;
                 for stale in self.provisional.drain(first_provisional..) {
@@ -218,8 +307,10 @@ impl<'h> Compilation<'h> {
                 continue;
             }
             let is_trivial = result.is_static() && has_no_effect(&typed.body);
-            self.functions[id].body = typed.body;
-            self.functions[id].variables = typed.variables;
+            if failure.is_none() {
+                self.functions[id].body = typed.body;
+                self.functions[id].variables = typed.variables;
+            }
             outcome = failure.map_or(Ok(Instance { id, result, is_trivial }), Err);
             break;
         }
@@ -253,18 +344,14 @@ impl<'h> Compilation<'h> {
         self.bindings.entry((question, of, name.clone())).or_insert_with(ask).clone()
     }
 
-    pub fn global_index(&mut self, key: HostId, ty: &Type) -> u32 {
+    /// The index and type of a global that is passed with each call.
+    pub fn global(&mut self, key: HostId, ty: &Type) -> (u32, Type) {
         let globals = &mut self.interface.globals;
-        let known = globals.iter().position(|(other, _)| *other == key);
-        known.unwrap_or_else(|| {
-            globals.push((key, ty.clone()));
+        let index = globals.iter().position(|(other, _)| *other == key).unwrap_or_else(|| {
+            globals.push((key, self.open.global(key, ty)));
             globals.len() - 1
-        }) as u32
-    }
-
-    pub fn error_id(&mut self, exception: &Type) -> ErrorId {
-        let errors = &mut self.interface.errors;
-        *self.error_ids.entry(exception.clone()).or_insert_with(|| errors.push(exception.clone()))
+        });
+        (index as u32, globals[index].1.clone())
     }
 
     pub fn locals(&mut self, tree: &Arc<tree::Function>) -> Rc<Locals> {

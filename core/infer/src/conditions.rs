@@ -5,7 +5,6 @@ use keelback_ir::low::{Arithmetic, Unary};
 use keelback_syntax::tree::{Argument, CompareOp, Expr, ExprKind, LogicalOp, UnaryOp};
 use keelback_types::{Static, Type};
 
-use crate::classes::is_instance;
 use crate::coerce::Conversion;
 use crate::failure::Flow;
 use crate::frame::Frame;
@@ -227,7 +226,7 @@ impl Frame<'_, '_> {
                 let Some(class) = self.class_tested_by(callee, &arguments[1])? else {
                     return Ok(Default::default());
                 };
-                members.iter().map(|ty| is_instance(ty, &class)).collect()
+                members.iter().map(|ty| self.is_instance(ty, &class)).collect()
             }
             _ => members.iter().map(|ty| (*ty == Type::NONE).then_some(false)).collect(),
         };

@@ -1,4 +1,4 @@
-//! Tuple displays, and whatever else has items that are known at compile time.
+//! Displays, and whatever else has items that are known at compile time.
 
 use keelback_ir::{Value, Values};
 use keelback_syntax::tree::{Clause, Comprehension, ComprehensionKind, Expr, ExprKind};
@@ -41,7 +41,7 @@ impl Frame<'_, '_> {
             ExprKind::List(items) => {
                 self.at(expr.span, |frame| frame.tuple_display(items, Self::expression))
             }
-            _ => self.expression(expr),
+            _ => self.transient(expr),
         }
     }
 
@@ -51,7 +51,7 @@ impl Frame<'_, '_> {
             ExprKind::List(items) | ExprKind::Tuple(items) => {
                 self.at(expr.span, |frame| frame.tuple_display(items, Self::array_like))
             }
-            _ => self.expression(expr),
+            _ => self.transient(expr),
         }
     }
 
@@ -60,9 +60,8 @@ impl Frame<'_, '_> {
         if let ExprKind::Comprehension(comprehension) = &expr.kind
             && matches!(comprehension.kind, ComprehensionKind::Generator | ComprehensionKind::List)
         {
-            let mut items = Values::new();
-            self.unroll_clauses(&comprehension.clauses, &comprehension.element, &mut items)?;
-            return Ok(items);
+            let items = self.all_items(&comprehension.clauses[0].iterable)?;
+            return self.unroll_comprehension(comprehension, items);
         }
         let value = self.read_only(expr)?;
         self.at(expr.span, |frame| frame.required_items(value))
@@ -88,38 +87,83 @@ impl Frame<'_, '_> {
         })
     }
 
-    /// In the library, a comprehension is unrolled into a tuple.
-    pub fn comprehension(&mut self, comprehension: &Comprehension) -> Flow<Value> {
-        if !self.in_library() {
-            return Err(self.unsupported("a comprehension"));
+    /// A list or a set. Items after a starred one are added one at a time.
+    pub fn collection_display(
+        &mut self,
+        hook: &str,
+        extend: &str,
+        add: &str,
+        items: &[Expr],
+    ) -> Flow<Value> {
+        let plain =
+            items.iter().take_while(|item| !matches!(item.kind, ExprKind::Starred(_))).count();
+        let values: Values =
+            items[..plain].iter().map(|item| self.expression(item)).collect::<Flow<_>>()?;
+        let collection = self.call_export(hook, &values)?;
+        for item in &items[plain..] {
+            let (method, value) = match &item.kind {
+                ExprKind::Starred(inner) => (extend, self.read_only(inner)?),
+                _ => (add, self.expression(item)?),
+            };
+            self.method(collection, method, &[value])?;
         }
-        let mut items = Values::new();
-        self.unroll_clauses(&comprehension.clauses, &comprehension.element, &mut items)?;
-        Ok(self.tuple(&items))
+        Ok(collection)
     }
 
-    /// What a starred assignment target gets.
-    pub fn starred_rest(&mut self, _: &[Value]) -> Flow<Value> {
-        Err(self.unsupported("a `*` target, which makes a list,"))
+    pub fn dict_display(&mut self, entries: &[(Option<Expr>, Expr)]) -> Flow<Value> {
+        let mut pairs = Values::new();
+        for (key, value) in entries.iter().map_while(|(key, value)| Some((key.as_ref()?, value))) {
+            let pair = [self.expression(key)?, self.expression(value)?];
+            pairs.push(self.tuple(&pair));
+        }
+        let dict = self.call_export("hooks.dict_display", &pairs)?;
+        for (key, value) in &entries[pairs.len()..] {
+            let key = key.as_ref().map(|key| self.expression(key)).transpose()?;
+            let value = self.expression(value)?;
+            match key {
+                Some(key) => self.set_item(dict, key, value)?,
+                None => drop(self.method(dict, "update", &[value])?),
+            }
+        }
+        Ok(dict)
     }
 
-    fn unroll_clauses(&mut self, clauses: &[Clause], element: &Expr, out: &mut Values) -> Flow<()> {
-        let Some((clause, inner)) = clauses.split_first() else {
-            out.push(self.unrolling(|frame| frame.expression(element))?);
-            return Ok(());
-        };
-        let items = self.all_items(&clause.iterable)?;
+    /// The elements of a comprehension whose first clause runs over `items`.
+    pub fn unroll_comprehension(
+        &mut self,
+        comprehension: &Comprehension,
+        items: Values,
+    ) -> Flow<Values> {
+        let mut elements = Values::new();
+        self.unroll_clauses(&comprehension.clauses, items, &comprehension.element, &mut elements)?;
+        Ok(elements)
+    }
+
+    fn unroll_clauses(
+        &mut self,
+        clauses: &[Clause],
+        items: Values,
+        element: &Expr,
+        out: &mut Values,
+    ) -> Flow<()> {
+        let (clause, inner) = clauses.split_first().expect("a comprehension has a clause");
         self.scoped(|frame| {
             visit::target_names(&clause.target, &mut |name, _| {
                 frame.add_name(name.clone());
             });
-            for item in items {
-                frame.assign(&clause.target, item)?;
-                if frame.all_hold(&clause.conditions)? {
-                    frame.unroll_clauses(inner, element, out)?;
-                }
-            }
-            Ok(())
+            items.into_iter().try_for_each(|item| {
+                frame.unrolling(item, |frame| {
+                    frame.assign(&clause.target, item)?;
+                    match (frame.all_hold(&clause.conditions)?, inner.first()) {
+                        (false, _) => Ok(()),
+                        (true, None) => frame.expression(element).map(|value| out.push(value)),
+                        (true, Some(next)) => {
+                            let items = frame.all_items(&next.iterable)?;
+                            frame.unroll_clauses(inner, items, element, out)
+                        }
+                    }
+                })
+            })
         })
     }
 

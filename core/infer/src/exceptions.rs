@@ -10,33 +10,44 @@ use crate::failure::{Flow, Stop, describe};
 use crate::frame::Frame;
 use crate::liveness::Point;
 
-const BUILTIN_EXCEPTIONS: &[&str] = &[
-    "builtins.ArithmeticError",
-    "builtins.AssertionError",
-    "builtins.AttributeError",
-    "builtins.BaseException",
-    "builtins.Exception",
-    "builtins.FloatingPointError",
-    "builtins.IndexError",
-    "builtins.KeyError",
-    "builtins.LookupError",
-    "builtins.MemoryError",
-    "builtins.NameError",
-    "builtins.NotImplementedError",
-    "builtins.OverflowError",
-    "builtins.RecursionError",
-    "builtins.RuntimeError",
-    "builtins.StopIteration",
-    "builtins.TypeError",
-    "builtins.UnboundLocalError",
-    "builtins.ValueError",
-    "builtins.ZeroDivisionError",
-    "numpy.exceptions.AxisError",
-    "numpy.linalg.LinAlgError",
+/// What a handler sees when the environment has stopped the call.
+pub(crate) const STOPPED: &str = "keelback.Stopped";
+
+/// Each class that the library may name, and one of its bases.
+const BASES: &[(&str, &str)] = &[
+    ("builtins.ArithmeticError", "builtins.Exception"),
+    ("builtins.AssertionError", "builtins.Exception"),
+    ("builtins.AttributeError", "builtins.Exception"),
+    ("builtins.BaseException", "builtins.object"),
+    ("builtins.Exception", "builtins.BaseException"),
+    ("builtins.FloatingPointError", "builtins.ArithmeticError"),
+    ("builtins.IndexError", "builtins.LookupError"),
+    ("builtins.KeyError", "builtins.LookupError"),
+    ("builtins.KeyboardInterrupt", "builtins.BaseException"),
+    ("builtins.LookupError", "builtins.Exception"),
+    ("builtins.MemoryError", "builtins.Exception"),
+    ("builtins.NameError", "builtins.Exception"),
+    ("builtins.NotImplementedError", "builtins.RuntimeError"),
+    ("builtins.OverflowError", "builtins.ArithmeticError"),
+    ("builtins.RecursionError", "builtins.RuntimeError"),
+    ("builtins.RuntimeError", "builtins.Exception"),
+    ("builtins.StopIteration", "builtins.Exception"),
+    ("builtins.TypeError", "builtins.Exception"),
+    ("builtins.UnboundLocalError", "builtins.NameError"),
+    ("builtins.ValueError", "builtins.Exception"),
+    ("builtins.ZeroDivisionError", "builtins.ArithmeticError"),
+    ("numpy.exceptions.AxisError", "builtins.IndexError"),
+    ("numpy.exceptions.AxisError", "builtins.ValueError"),
+    ("numpy.linalg.LinAlgError", "builtins.ValueError"),
+    (STOPPED, "builtins.KeyboardInterrupt"),
 ];
 
 pub(crate) fn is_builtin_exception(path: &str) -> bool {
-    BUILTIN_EXCEPTIONS.contains(&path)
+    BASES.iter().any(|(class, _)| *class == path)
+}
+
+pub(crate) fn inherits(class: &str, ancestor: &str) -> bool {
+    class == ancestor || BASES.iter().any(|&(own, base)| own == class && inherits(base, ancestor))
 }
 
 pub(crate) fn exception_type(class: &str, message: &str) -> Type {
@@ -108,7 +119,7 @@ impl Frame<'_, '_> {
         let text = self.message(expr)?;
         match self.as_static(text) {
             Some(_) => Ok(text),
-            None => Err(self.unsupported("an f-string that is not an exception's message")),
+            None => self.call_export("hooks.format", &[text]),
         }
     }
 

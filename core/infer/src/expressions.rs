@@ -9,6 +9,15 @@ use crate::frame::Frame;
 
 impl Frame<'_, '_> {
     pub fn expression(&mut self, expr: &Expr) -> Flow<Value> {
+        let value = self.transient(expr)?;
+        match self.in_library() {
+            true => Ok(value),
+            false => self.at(expr.span, |frame| frame.started(value)),
+        }
+    }
+
+    /// An expression that goes straight to the library or to a loop, so an iterator needs no state.
+    pub fn transient(&mut self, expr: &Expr) -> Flow<Value> {
         let outer = std::mem::replace(&mut self.span, expr.span);
         let value = self.evaluate(expr)?;
         self.span = outer;
@@ -41,10 +50,14 @@ impl Frame<'_, '_> {
             ExprKind::Format(_) => self.format_string(expr),
             ExprKind::Name(name) => self.name(name),
             ExprKind::Tuple(items) => self.tuple_display(items, Self::expression),
-            ExprKind::List(_) => Err(self.unsupported("a list")),
-            ExprKind::Set(_) => Err(self.unsupported("a set")),
-            ExprKind::Dict(_) => Err(self.unsupported("a dict")),
-            ExprKind::Comprehension(comprehension) => self.comprehension(comprehension),
+            ExprKind::List(items) => {
+                self.collection_display("hooks.list_display", "extend", "append", items)
+            }
+            ExprKind::Set(items) => {
+                self.collection_display("hooks.set_display", "update", "add", items)
+            }
+            ExprKind::Dict(entries) => self.dict_display(entries),
+            ExprKind::Comprehension(comprehension) => self.comprehension(expr, comprehension),
             ExprKind::Starred(_) => Err(self.unsupported("a `*` here")),
             ExprKind::Unary(UnaryOp::Not, _) => Ok(self.test(expr)?.holds),
             ExprKind::Unary(UnaryOp::Neg, operand) if let ExprKind::Float(value) = operand.kind => {
@@ -84,7 +97,11 @@ impl Frame<'_, '_> {
             }
             ExprKind::Call(callee, arguments) => self.call_expression(callee, arguments),
             ExprKind::Lambda(function) => self.closure(function),
-            ExprKind::Yield(_) | ExprKind::YieldFrom(_) => Err(self.unsupported("a generator")),
+            ExprKind::Yield(item) => {
+                let item = self.optional(item.as_deref())?;
+                self.yield_value(item)
+            }
+            ExprKind::YieldFrom(_) => Err(self.unsupported("the value of a `yield from`")),
         }
     }
 }

@@ -54,6 +54,13 @@ impl Failure {
         Self { diagnostic: Box::new(diagnostic), blame, wants_constant: false }
     }
 
+    /// Marks a failure in the library as worded for the user.
+    pub fn reject(&mut self) {
+        if self.blame == Blame::Library {
+            self.blame = Blame::Rejected;
+        }
+    }
+
     /// Moves a failure in the library to the user's code that led to it.
     pub fn blame_user(&mut self, location: Location, arguments: &[Type]) {
         let diagnostic = &mut self.diagnostic;

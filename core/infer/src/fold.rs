@@ -98,7 +98,7 @@ fn equal(left: &Type, right: &Type) -> Option<bool> {
 
 pub(crate) fn identical(left: &Static, right: &Static) -> bool {
     match (left, right) {
-        (Static::Type(_), Static::Type(_)) => left == right,
+        (Static::Type(_), Static::Type(_)) | (Static::Class(_), Static::Class(_)) => left == right,
         _ => {
             left == right
                 || name_of_class(left).is_some_and(|name| Some(name) == name_of_class(right))

@@ -37,7 +37,14 @@ pub(crate) struct Frame<'c, 'h> {
     pub loops: Vec<Loop>,
     /// What each loop's variables settled to before, which spares inner loops most passes.
     pub settled: FxHashMap<(Span, Slot), Shape>,
+    /// The types of the items for which enclosing loops are unrolled.
+    pub unrolled_items: Vec<Type>,
     pub returns: Vec<Edge>,
+    pub yields: Vec<Edge>,
+    /// The cells that enclosing `try` statements keep up to date for their handlers.
+    pub mirrors: Vec<(Slot, Value)>,
+    /// The exceptions of the enclosing `except` blocks.
+    pub handling: Vec<Value>,
     /// The first failure. Typing goes on along other paths, as they may widen the types of an
     /// enclosing loop or a recursive call to ones for which the failing code is fine.
     pub failure: Option<Failure>,
@@ -48,6 +55,8 @@ pub(crate) struct Frame<'c, 'h> {
 
 pub(crate) struct Typed {
     pub body: Body,
+    /// For a generator, the type of its items.
+    pub result: Type,
     pub variables: Vec<(Location, Type)>,
 }
 
@@ -69,7 +78,11 @@ impl<'c, 'h> Frame<'c, 'h> {
             conflicts: Vec::new(),
             loops: Vec::new(),
             settled: FxHashMap::default(),
+            unrolled_items: Vec::new(),
             returns: Vec::new(),
+            yields: Vec::new(),
+            mirrors: Vec::new(),
+            handling: Vec::new(),
             failure: None,
             packs: FxHashMap::default(),
             bindings: Vec::new(),
@@ -89,6 +102,7 @@ impl<'c, 'h> Frame<'c, 'h> {
             if let Some(&closure) = params.get(tree.params.len()) {
                 frame.open_closure(closure);
             }
+            frame.make_cells();
             for (param, value) in tree.params.iter().zip(params) {
                 frame.span = param.span;
                 frame.bind_name(&param.name, value)?;
@@ -98,24 +112,45 @@ impl<'c, 'h> Frame<'c, 'h> {
             frame.return_value(none)
         });
 
-        let returns = std::mem::take(&mut self.returns);
+        let (mut returns, yields) =
+            (std::mem::take(&mut self.returns), std::mem::take(&mut self.yields));
+        let is_generator = tree.scope.is_generator;
         let result = declared.cloned().unwrap_or_else(|| {
-            let types = returns.iter().flat_map(|edge| edge.value).map(|value| self.ty(value));
-            let result = result_type(std::iter::once(assumed).chain(types));
+            let edges = if is_generator { &yields } else { &returns };
+            let values: Values = edges.iter().flat_map(|edge| edge.value).collect();
+            let result =
+                self.result_type(&[std::slice::from_ref(assumed), &self.types(&values)].concat());
             if is_entry { result.widened() } else { result }
         });
         let conversion = if declared.is_some() { Conversion::Narrow } else { Conversion::Widen };
-        for edge in returns {
+        if is_generator {
+            let none = self.constant(Static::None);
+            for edge in returns.drain(..) {
+                Builder::new(&mut self.body, edge.region, Site::CALLER).push(
+                    Kind::Exit(edge.target),
+                    &[none],
+                    [],
+                );
+            }
+        }
+        for edge in returns.into_iter().chain(yields) {
             self.span = edge.span;
             self.within(edge.region, |frame| {
                 let value =
-                    frame.convert(edge.value.expect("returns have one"), &result, conversion)?;
-                frame.push(Kind::Exit(edge.target), &[value], []);
+                    frame.convert(edge.value.expect("these have one"), &result, conversion)?;
+                if is_generator {
+                    frame.effect(Op::Yield, &[value]);
+                }
+                frame.push(
+                    Kind::Exit(edge.target),
+                    (!is_generator).then_some(value).as_slice(),
+                    [],
+                );
                 Ok(())
             });
         }
-        self.body.results = vec![result];
-        (Typed { body: self.body, variables: self.bindings }, self.failure)
+        self.body.results = vec![if is_generator { Type::NONE } else { result.clone() }];
+        (Typed { body: self.body, result, variables: self.bindings }, self.failure)
     }
 
     /// Runs `build` at the end of `region`. A failure is put aside, and ends the region.
@@ -189,8 +224,12 @@ impl<'c, 'h> Frame<'c, 'h> {
         args: &[Value],
         results: impl IntoIterator<Item = Type>,
     ) -> Values {
+        self.builder().push(kind, args, results)
+    }
+
+    pub fn builder(&mut self) -> Builder<'_> {
         let site = self.site();
-        Builder::new(&mut self.body, self.region, site).push(kind, args, results)
+        Builder::new(&mut self.body, self.region, site)
     }
 
     /// An operation with no effect. If its type says all about its result, it is left out.
@@ -268,7 +307,7 @@ impl<'c, 'h> Frame<'c, 'h> {
         (0..count).map(|index| self.field(of, index)).collect()
     }
 
-    fn site(&mut self) -> Site {
+    pub fn site(&mut self) -> Site {
         match self.last_site {
             _ if self.in_library() => Site::CALLER,
             Some((span, site)) if span == self.span => site,
@@ -282,18 +321,4 @@ impl<'c, 'h> Frame<'c, 'h> {
             }
         }
     }
-}
-
-/// The join of all that a function returns. If there is none, each type is kept as it is in a
-/// union, so that the caller gets exactly what was returned.
-pub(crate) fn result_type<'t>(types: impl Iterator<Item = &'t Type> + Clone) -> Type {
-    types.clone().try_fold(Type::Never, |joined, ty| joined.join(ty)).unwrap_or_else(|| {
-        let mut members = Vec::new();
-        for member in types.flat_map(Type::members).map(Type::widened) {
-            if !members.contains(&member) {
-                members.push(member);
-            }
-        }
-        Type::one_of(members)
-    })
 }

@@ -10,7 +10,7 @@ use keelback_types::{Static, Type};
 
 use crate::coerce::Conversion;
 use crate::failure::{Flow, Stop};
-use crate::frame::{Frame, result_type};
+use crate::frame::Frame;
 use crate::liveness::Point;
 use crate::variables::{Conflict, Slot, Variable, Variables};
 
@@ -39,6 +39,8 @@ pub(crate) enum Mixing {
     Join,
     /// A union will do, because the paths came from one.
     Union,
+    /// A union of exactly their types.
+    Exact,
 }
 
 impl Frame<'_, '_> {
@@ -156,19 +158,32 @@ impl Frame<'_, '_> {
         Ok(value_type.map(|_| results[results.len() - 1]))
     }
 
-    fn value_type(&self, edges: &[Edge], mixing: Mixing) -> Flow<Option<Type>> {
-        let mut sides = edges.iter().filter_map(|edge| Some((edge.span, self.ty(edge.value?))));
-        if mixing == Mixing::Union {
-            return Ok(edges[0].value.map(|_| result_type(sides.map(|(_, ty)| ty))));
-        }
-        let Some((first_span, first)) = sides.next() else { return Ok(None) };
-        let joined = sides.try_fold(first.clone(), |joined, (span, ty)| {
-            joined.join(ty).ok_or_else(|| {
-                let conflict = Conflict([(first_span, joined), (span, ty.clone())]);
-                self.conflict("this expression", &conflict).help("give both sides one type")
-            })
-        });
-        joined.map(Some)
+    fn value_type(&mut self, edges: &[Edge], mixing: Mixing) -> Flow<Option<Type>> {
+        let values: Values = edges.iter().filter_map(|edge| edge.value).collect();
+        let types = self.types(&values);
+        Ok(Some(match mixing {
+            _ if types.is_empty() => return Ok(None),
+            Mixing::Union => self.result_type(&types),
+            Mixing::Exact => one_of_each(types.into_iter()),
+            Mixing::Join => {
+                edges.iter().zip(types).try_fold(Type::Never, |joined, (edge, ty)| {
+                    self.compilation.open.join(&joined, &ty).ok_or_else(|| {
+                        let conflict = Conflict([(edges[0].span, joined), (edge.span, ty)]);
+                        self.conflict("this expression", &conflict).help("give both sides one type")
+                    })
+                })?
+            }
+        }))
+    }
+
+    /// The join of all that a function returns. If there is none, each type is kept as it is in a
+    /// union, so that the caller gets exactly what was returned.
+    pub fn result_type(&mut self, types: &[Type]) -> Type {
+        let joined = types
+            .iter()
+            .try_fold(Type::Never, |joined, ty| self.compilation.open.join(&joined, ty));
+        joined
+            .unwrap_or_else(|| one_of_each(types.iter().flat_map(Type::members).map(Type::widened)))
     }
 
     pub fn shape(&self, variable: Variable) -> Shape {
@@ -204,7 +219,7 @@ impl Frame<'_, '_> {
             (
                 Set { ty, is_certain, bound_at },
                 Set { ty: other, is_certain: too, bound_at: at },
-            ) => match ty.join(&other) {
+            ) => match self.compilation.open.join(&ty, &other) {
                 Some(ty) => Set { ty, is_certain: is_certain && too, bound_at },
                 None => {
                     self.conflicts.push(Conflict([(bound_at, ty), (at, other)]));
@@ -354,4 +369,14 @@ pub(crate) fn carried_types(carried: &[(Slot, Shape)]) -> Vec<Type> {
         }
     }
     types
+}
+
+fn one_of_each(types: impl Iterator<Item = Type>) -> Type {
+    let mut distinct = Vec::new();
+    for ty in types {
+        if !distinct.contains(&ty) {
+            distinct.push(ty);
+        }
+    }
+    Type::one_of(distinct)
 }

@@ -27,6 +27,10 @@ pub(crate) enum Point {
     After(Span),
     /// Before each iteration of the loop with this span, and before its `else`.
     Header(Span),
+    /// Where this `try` statement's `except` clauses start.
+    Handlers(Span),
+    /// Where its `finally` block starts, or would.
+    Finally(Span),
     /// Inside an expression, where every variable counts as live.
     Anywhere,
 }
@@ -67,11 +71,12 @@ struct Analysis<'a> {
     is_recording: bool,
 }
 
-/// What is live at the targets of `break` and `continue`.
+/// What is live at the targets of `break`, `continue` and `return`.
 #[derive(Clone, Default)]
 struct Jumps {
     after_loop: Live,
     header: Live,
+    returning: Live,
 }
 
 impl Analysis<'_> {
@@ -102,19 +107,66 @@ impl Analysis<'_> {
                 targets.iter().rev().for_each(|target| self.write(target, &mut live));
                 self.read(value, &mut live);
             }
+            StmtKind::Try { body, handlers, otherwise, finally } => {
+                live = self.cleaned_up(statement.span, finally, live, |analysis, after| {
+                    let mut caught = Live::new();
+                    for handler in handlers {
+                        caught.union_with(&analysis.block(&handler.body, after.clone()));
+                        handler.class.iter().for_each(|class| analysis.read(class, &mut caught));
+                    }
+                    analysis.record(Point::Handlers(statement.span), &caught);
+                    let finished = analysis.block(otherwise, after);
+                    union(analysis.block(body, finished), &caught)
+                });
+            }
+            StmtKind::With { items, body } => {
+                live = self.cleaned_up(statement.span, &[], live, |analysis, after| {
+                    analysis.block(body, after)
+                });
+                for item in items.iter().rev() {
+                    item.target.iter().for_each(|target| self.write(target, &mut live));
+                    self.read(&item.manager, &mut live);
+                }
+            }
+            StmtKind::Match { cases, .. } => {
+                self.record(Point::After(statement.span), &live);
+                let after = live.clone();
+                cases
+                    .iter()
+                    .for_each(|case| live.union_with(&self.block(&case.body, after.clone())));
+                self.read_all(Node::Stmt(statement), &mut live);
+            }
             kind => {
-                // Whatever else holds blocks is left unrecorded, so all is live inside it.
                 if matches!(kind, StmtKind::Return(_) | StmtKind::Raise { .. }) {
-                    live.clear();
-                } else if matches!(
-                    kind,
-                    StmtKind::Try { .. } | StmtKind::With { .. } | StmtKind::Match { .. }
-                ) {
-                    live = union(union(live, &self.jumps.header), &self.jumps.after_loop);
+                    live = self.jumps.returning.clone();
                 }
                 self.read_all(Node::Stmt(statement), &mut live);
             }
         }
+        live
+    }
+
+    /// Analyzes `guarded`, every way out of which passes through `finally`.
+    fn cleaned_up(
+        &mut self,
+        span: Span,
+        finally: &[Stmt],
+        after: Live,
+        guarded: impl FnOnce(&mut Self, Live) -> Live,
+    ) -> Live {
+        self.record(Point::After(span), &after);
+        let outer = self.jumps.clone();
+        let anywhere =
+            union(union(union(after, &outer.header), &outer.after_loop), &outer.returning);
+        let cleanup = self.block(finally, anywhere);
+        self.record(Point::Finally(span), &cleanup);
+        self.jumps = Jumps {
+            after_loop: cleanup.clone(),
+            header: cleanup.clone(),
+            returning: cleanup.clone(),
+        };
+        let live = union(guarded(self, cleanup.clone()), &cleanup);
+        self.jumps = outer;
         live
     }
 
@@ -129,8 +181,12 @@ impl Analysis<'_> {
         after: Live,
     ) -> Live {
         self.record(Point::After(span), &after);
-        let outer =
-            std::mem::replace(&mut self.jumps, Jumps { after_loop: after, header: Live::new() });
+        let inner = Jumps {
+            after_loop: after,
+            header: Live::new(),
+            returning: self.jumps.returning.clone(),
+        };
+        let outer = std::mem::replace(&mut self.jumps, inner);
         let was_recording = std::mem::replace(&mut self.is_recording, false);
         let mut iteration = self.block(body, Live::new());
         target.inspect(|target| self.write(target, &mut iteration));

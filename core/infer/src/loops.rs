@@ -1,8 +1,8 @@
 //! `while` and `for`. A loop's body is typed until the types of the variables that it carries settle.
 
 use keelback_ir::{Region, Value, Values};
+use keelback_syntax::Span;
 use keelback_syntax::tree::{Expr, Stmt};
-use keelback_syntax::{Name, Span, visit};
 use keelback_types::Type;
 use keelback_types::typed::Kind;
 
@@ -21,14 +21,14 @@ const MAX_UNROLLED: usize = 4;
 pub(crate) struct Loop {
     exit: Region,
     next: Region,
-    breaks: Vec<Edge>,
-    continues: Vec<Edge>,
+    pub breaks: Vec<Edge>,
+    pub continues: Vec<Edge>,
 }
 
 /// Types one iteration, given its item or its index.
 pub(crate) type Iteration<'a, 'c, 'h> = &'a dyn Fn(&mut Frame<'c, 'h>, Value) -> Flow<()>;
 
-type Step<'a, 'c, 'h> = &'a dyn Fn(&mut Frame<'c, 'h>) -> Flow<()>;
+pub(crate) type Step<'a, 'c, 'h> = &'a dyn Fn(&mut Frame<'c, 'h>) -> Flow<()>;
 
 /// A loop as its statement describes it.
 pub(crate) struct Header {
@@ -38,10 +38,10 @@ pub(crate) struct Header {
 }
 
 /// A loop body whose types have settled.
-struct Settled {
-    region: Region,
-    carried: Vec<(Slot, Shape)>,
-    initial: Values,
+pub(crate) struct Settled {
+    pub region: Region,
+    pub carried: Vec<(Slot, Shape)>,
+    pub initial: Values,
 }
 
 impl<'c, 'h> Frame<'c, 'h> {
@@ -101,12 +101,14 @@ impl<'c, 'h> Frame<'c, 'h> {
     }
 
     fn header(&self, statement: &Stmt) -> Header {
-        let mut assigned = Vec::new();
-        let mut note = |name: &Name, _| assigned.extend(self.slot(name));
-        visit::bound_names(std::slice::from_ref(statement), &mut note);
-        assigned.sort_unstable();
-        assigned.dedup();
-        Header { span: statement.span, assigned }
+        Header { span: statement.span, assigned: self.assigned_by(std::slice::from_ref(statement)) }
+    }
+
+    /// How many edges are waiting for joins outside the innermost loop's body.
+    pub fn open_edges(&self) -> usize {
+        self.returns.len()
+            + self.yields.len()
+            + self.loops.last().map_or(0, |innermost| innermost.breaks.len())
     }
 
     /// Types a loop and then its `else`, in a block that `break` leaves.
@@ -139,18 +141,24 @@ impl<'c, 'h> Frame<'c, 'h> {
     ) -> Flow<()> {
         if let Type::Union(_) = self.ty(iterable) {
             let iterate = |frame: &mut Self, member: &[Value]| {
-                frame.unrolling(|frame| frame.iterate(member[0], header, each))?;
+                frame.unrolling(member[0], |frame| frame.iterate(member[0], header, each))?;
                 Ok(frame.constant(keelback_types::Static::None))
             };
             return self.for_members(&[iterable], &iterate).map(drop);
+        }
+        if crate::generators::is_generator(self.ty(iterable)) {
+            return self.consume(iterable, header, each);
         }
         if let Some(items) = self.items_to_unroll(iterable)? {
             return items.into_iter().try_for_each(|item| self.unrolled(header, item, each));
         }
         let iterable = self.widen_tuple(iterable)?;
         let Some(bounds) = self.try_method(iterable, "__bounds__", &[])? else {
+            if let Some(iterator) = self.try_method(iterable, "__iter__", &[])? {
+                return self.iterate(iterator, header, each);
+            }
             let message = format!("cannot loop over {}", describe(self.ty(iterable)));
-            return Err(self.error(message).help("loop over a range, an array or a tuple"));
+            return Err(self.error(message).help("loop over a range, an array or a container"));
         };
         let (start, stop) = (self.field(bounds, 0), self.field(bounds, 1));
         let span = self.span;
@@ -191,17 +199,19 @@ impl<'c, 'h> Frame<'c, 'h> {
         let (region, end) = self.arm(|frame| {
             let finished;
             (finished, continues) =
-                frame.iteration(|frame| frame.unrolling(|frame| each(frame, item)));
+                frame.iteration(|frame| frame.unrolling(item, |frame| each(frame, item)));
             finished.map(|()| None)
         });
         self.variables = before;
         self.close_block(region, end, continues, Point::Header(header.span)).map(drop)
     }
 
-    /// Types one copy of some source. What its loops settle to says nothing of other copies.
-    pub fn unrolling<T>(&mut self, build: impl FnOnce(&mut Self) -> T) -> T {
+    /// Types the copy of some source for one item. What it infers says nothing of other copies.
+    pub fn unrolling<T>(&mut self, item: Value, build: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::take(&mut self.settled);
+        self.unrolled_items.push(self.ty(item).widened());
         let result = build(self);
+        self.unrolled_items.pop();
         self.settled = outer;
         result
     }
@@ -272,7 +282,7 @@ impl<'c, 'h> Frame<'c, 'h> {
         self.join(Kind::Loop(region), &initial, exits.into_inner(), point, Mixing::Join).map(drop)
     }
 
-    fn settle(
+    pub fn settle(
         &mut self,
         header: &Header,
         index: Option<Type>,
@@ -285,7 +295,7 @@ impl<'c, 'h> Frame<'c, 'h> {
             .map(|&slot| (slot, self.entry_shape(header.span, slot)))
             .collect();
         let innermost = self.loops.len() - 1;
-        let breaks = self.loops[innermost].breaks.len();
+        let (breaks, yields) = (self.loops[innermost].breaks.len(), self.yields.len());
         let (returns, bindings, failure) =
             (self.returns.len(), self.bindings.len(), self.failure.clone());
         for _ in 0..MAX_PASSES {
@@ -316,6 +326,7 @@ impl<'c, 'h> Frame<'c, 'h> {
             }
             self.loops[innermost].breaks.truncate(breaks);
             self.returns.truncate(returns);
+            self.yields.truncate(yields);
             self.bindings.truncate(bindings);
             self.failure = failure.clone();
         }

@@ -37,7 +37,7 @@ impl Frame<'_, '_> {
         match self.compilation.ask(question, of, name).map_err(|refusal| self.report(refusal))? {
             Binding::Constant(ty, words) => Ok(self.constant_words(ty, &words)),
             Binding::Variable(ty, key) => {
-                let index = self.compilation.global_index(key, &ty);
+                let (index, ty) = self.compilation.global(key, &ty);
                 Ok(self.value(Op::Global(index), &[], ty))
             }
         }

@@ -28,6 +28,25 @@ fn total_cost(from: &[Type], to: &[Type]) -> Option<u64> {
     from.iter().zip(to).map(|(from, to)| conversion_cost(from, to)).sum()
 }
 
+/// Whether a `from` can be passed as a declared `to` with at most its precision lost.
+pub(crate) fn keeps_kinds(from: &Type, to: &Type) -> bool {
+    let drops_kind = |(from, to): (Number, Number)| {
+        Number { python: true, ..from }.promote(to).dtype != to.dtype
+    };
+    match (from, to) {
+        (Type::Tuple(from), Type::Tuple(to)) if from.len() == to.len() => {
+            from.iter().zip(&**to).all(|(from, to)| keeps_kinds(from, to))
+        }
+        _ => {
+            conversion_cost(from, to).is_some()
+                && !from
+                    .as_number()
+                    .zip(to.as_number().map(|to| Number::numpy(to.dtype)))
+                    .is_some_and(drops_kind)
+        }
+    }
+}
+
 /// How much passing a `from` as a declared `to` changes it, if it can be passed at all.
 pub(crate) fn conversion_cost(from: &Type, to: &Type) -> Option<u64> {
     match (from, to) {

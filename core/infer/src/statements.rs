@@ -4,7 +4,7 @@ use keelback_ir::{Value, Values};
 use keelback_syntax::tree::{BinaryOp, Expr, ExprKind, Stmt, StmtKind};
 use keelback_types::Static;
 
-use crate::failure::{Flow, Stop, describe};
+use crate::failure::{Flow, Stop};
 use crate::frame::Frame;
 use crate::liveness::Point;
 use crate::variables::Variable;
@@ -26,6 +26,7 @@ impl Frame<'_, '_> {
 
     fn statement(&mut self, statement: &Stmt) -> Flow<()> {
         match &statement.kind {
+            StmtKind::Expr(Expr { kind: ExprKind::YieldFrom(items), .. }) => self.yield_from(items),
             StmtKind::Expr(expr) => self.expression(expr).map(drop),
             StmtKind::Assign { targets, value } => {
                 let is_unpacked =
@@ -71,10 +72,12 @@ impl Frame<'_, '_> {
                 self.bind_name(&function.name, closure)
             }
             StmtKind::Import(imports) => imports.iter().try_for_each(|import| self.import(import)),
-            StmtKind::Raise { exception: None, .. } => Err(self.unsupported("a bare `raise`")),
-            StmtKind::Try { .. } => Err(self.unsupported("a `try` statement")),
-            StmtKind::With { .. } => Err(self.unsupported("a `with` statement")),
-            StmtKind::Match { .. } => Err(self.unsupported("a `match` statement")),
+            StmtKind::Raise { exception: None, .. } => self.reraise(),
+            StmtKind::Try { body, handlers, otherwise, finally } => {
+                self.try_statement(statement, body, handlers, otherwise, finally)
+            }
+            StmtKind::With { items, body } => self.with(statement, items, body),
+            StmtKind::Match { subject, cases } => self.match_statement(statement, subject, cases),
             StmtKind::Class(_) => Err(self.unsupported("a class definition")),
         }
     }
@@ -117,10 +120,10 @@ impl Frame<'_, '_> {
     /// A tuple with one item for each of `count` targets.
     fn items_for(&mut self, value: Value, count: usize, star: Option<usize>) -> Flow<Value> {
         let Some(mut items) = self.known_items(value)? else {
-            if star.is_some() {
-                let message =
-                    format!("cannot unpack {} with a `*` target", describe(self.ty(value)));
-                return Err(self.error(message).help("take a slice instead"));
+            if let Some(star) = star {
+                let around =
+                    [star, count - star - 1].map(|count| self.constant(Static::Int(count as i128)));
+                return self.call_export("hooks.unpack_around", &[value, around[0], around[1]]);
             }
             let count = self.constant(Static::Int(count as i128));
             return self.call_export("hooks.unpack", &[value, count]);
@@ -139,7 +142,7 @@ impl Frame<'_, '_> {
                     let rest = if self.in_library() {
                         self.tuple(&rest)
                     } else {
-                        self.starred_rest(&rest)?
+                        self.call_export("hooks.list_display", &rest)?
                     };
                     items.insert(star, rest);
                 }
@@ -182,8 +185,7 @@ impl Frame<'_, '_> {
                 if !matches!(self.variables.get(slot), Variable::Conflict(_)) {
                     self.read_variable(name, slot)?;
                 }
-                self.variables.set(slot, Variable::Unset);
-                Ok(())
+                self.unbind(slot)
             }
             ExprKind::Tuple(targets) | ExprKind::List(targets) => {
                 targets.iter().try_for_each(|target| self.delete(target))

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use keelback_ir::Value;
-use keelback_syntax::{Diagnostic, Name, Span};
+use keelback_syntax::tree::Stmt;
+use keelback_syntax::{Diagnostic, Name, Span, visit};
 use keelback_types::Type;
 
 use crate::coerce::Conversion;
@@ -91,8 +92,10 @@ impl Frame<'_, '_> {
     }
 
     pub fn bind_name(&mut self, name: &Name, mut value: Value) -> Flow<()> {
-        let scope = &self.callee.tree.scope;
-        let Some(slot) = self.slot(name).filter(|_| !scope.nonlocals.contains(name)) else {
+        let is_assignable = |&slot: &Slot| {
+            self.cell(slot).is_some() || !self.callee.tree.scope.nonlocals.contains(name)
+        };
+        let Some(slot) = self.slot(name).filter(is_assignable) else {
             let message = format!("compiled code cannot assign to `{name}`, which is not local");
             return Err(self.error(message).help("return the value, or keep it in an array"));
         };
@@ -103,8 +106,31 @@ impl Frame<'_, '_> {
         if !self.in_library() {
             self.bindings.push((self.location(self.span), self.ty(value).widened()));
         }
-        self.bind(slot, value);
-        Ok(())
+        self.update(slot, Variable::Set { value, is_set: None, bound_at: self.span })
+    }
+
+    pub fn unbind(&mut self, slot: Slot) -> Flow<()> {
+        self.update(slot, Variable::Unset)
+    }
+
+    fn update(&mut self, slot: Slot, variable: Variable) -> Flow<()> {
+        if let Some(cell) = self.cell(slot) {
+            return self.write_cell(cell, variable);
+        }
+        self.variables.set(slot, variable);
+        let mirrors: Vec<_> =
+            self.mirrors.iter().filter(|(mirrored, _)| *mirrored == slot).copied().collect();
+        mirrors.into_iter().try_for_each(|(_, cell)| self.write_cell(cell, variable))
+    }
+
+    /// The variables that a block may assign, other than those in cells.
+    pub fn assigned_by(&self, block: &[Stmt]) -> Vec<Slot> {
+        let mut assigned = Vec::new();
+        visit::bound_names(block, &mut |name, _| assigned.extend(self.slot(name)));
+        assigned.retain(|&slot| self.cell(slot).is_none());
+        assigned.sort_unstable();
+        assigned.dedup();
+        assigned
     }
 
     pub fn read_variable(&mut self, name: &Name, slot: Slot) -> Flow<Value> {
@@ -114,11 +140,14 @@ impl Frame<'_, '_> {
             );
             frame.raise_builtin("builtins.UnboundLocalError", &message)
         };
-        match self.variables.get(slot) {
+        let cell = self.cell(slot);
+        match cell.map_or(self.variables.get(slot), |cell| self.read_cell(cell)) {
             Variable::Set { value, is_set: None, .. } => Ok(value),
             Variable::Set { value, is_set: Some(is_set), bound_at } => {
                 self.branch(is_set, |_| Ok(None), |frame| unbound(frame).map(Some))?;
-                self.variables.set(slot, Variable::Set { value, is_set: None, bound_at });
+                if cell.is_none() {
+                    self.variables.set(slot, Variable::Set { value, is_set: None, bound_at });
+                }
                 Ok(value)
             }
             Variable::Unset => unbound(self),

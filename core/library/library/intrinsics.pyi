@@ -173,3 +173,36 @@ def lazy_map(kernel: Callable[..., Value], shape: Shape, order: str, *operands: 
 
 def is_dense(array: Array, order: str) -> bool: ...
 def overlaps(target: Array, source: Array) -> bool: ...
+
+# Containers. A container's first field is `_types`, a constant that names its element types, and
+# no other field may depend on them. A function that makes a container for the user takes the
+# keyword `_types`, which the compiler fills in; the library may pass it on, once.
+
+def admit(types: Value, *elements: Type) -> Value:
+    """`types`, widened to hold these element types, for a new container."""
+
+def held(types: Value, index: int) -> Type:
+    """An element type, of `_types` or of a container. It is `never()` until something is stored."""
+
+def fit(types: Value, index: int, value: Value) -> Value:
+    """The value as that element type. Inference widens the type if it must and may."""
+
+def never() -> Type:
+    """The type of no value. Code that reads one is not typed any further."""
+
+def item_type(iterable: Value) -> Type: ...
+def placeholder(of: Type) -> Value:
+    """An all-zero value, which must not be used as a real one."""
+
+def holds_references(of: Type) -> bool: ...
+def fields_of(record: Value) -> tuple[Value, ...]: ...
+def field_names(record: Value) -> tuple[str, ...]: ...
+
+# Generators
+
+def is_generator(value: Value) -> bool: ...
+def start(generator: Value) -> Value:
+    """The generator with its own state, so that it can be resumed. Anything else is unchanged."""
+
+def resume(started: Value) -> tuple[bool, Value]:
+    """Whether there was another item, and the item or a placeholder."""

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::{Name, Source, Span};
 
 /// A `def` or a `lambda`. A lambda is named `<lambda>`, and its body is one `return`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Function {
     pub name: Name,
     pub params: Vec<Param>,
@@ -18,7 +18,7 @@ pub struct Function {
 }
 
 /// The names that a function binds and uses. Comprehensions keep their own targets.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Scope {
     /// The parameters in order, then every other name that the function binds.
     pub locals: Vec<Name>,
@@ -30,7 +30,7 @@ pub struct Scope {
     pub is_generator: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Param {
     pub name: Name,
     pub kind: ParamKind,
@@ -49,7 +49,7 @@ pub enum ParamKind {
     Keywords,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Class {
     pub name: Name,
     pub bases: Vec<Argument>,
@@ -58,13 +58,13 @@ pub struct Class {
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Stmt {
     pub kind: StmtKind,
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum StmtKind {
     Expr(Expr),
     /// `a = b = value`
@@ -133,7 +133,7 @@ pub enum StmtKind {
 }
 
 /// `import a.b` binds `a` to `a`; `import a.b as c` and `from a import b as c` bind `c` to `a.b`.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Import {
     /// `*` for a star import.
     pub binds: Name,
@@ -142,7 +142,7 @@ pub struct Import {
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Handler {
     pub class: Option<Expr>,
     pub name: Option<Name>,
@@ -150,26 +150,26 @@ pub struct Handler {
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct WithItem {
     pub manager: Expr,
     pub target: Option<Expr>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Case {
     pub pattern: Pattern,
     pub guard: Option<Expr>,
     pub body: Vec<Stmt>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Pattern {
     pub kind: PatternKind,
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum PatternKind {
     /// Compared with `==`.
     Value(Expr),
@@ -194,13 +194,13 @@ pub enum PatternKind {
     Or(Vec<Pattern>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Expr {
     pub kind: ExprKind,
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum ExprKind {
     None,
     Ellipsis,
@@ -242,7 +242,7 @@ pub enum ExprKind {
     YieldFrom(Box<Expr>),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum FormatPart {
     Text(Arc<str>),
     /// `{value!conversion:spec}`
@@ -253,7 +253,7 @@ pub enum FormatPart {
     },
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Argument {
     /// May be [`ExprKind::Starred`].
     Positional(Expr),
@@ -262,7 +262,7 @@ pub enum Argument {
     Keywords(Expr),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Comprehension {
     pub kind: ComprehensionKind,
     /// For a dict, a tuple of the key and the value.
@@ -279,7 +279,7 @@ pub enum ComprehensionKind {
 }
 
 /// `for target in iterable if condition...`
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Clause {
     pub target: Expr,
     pub iterable: Expr,

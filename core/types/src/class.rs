@@ -49,6 +49,8 @@ pub enum Origin {
     Host(HostId),
     /// An inner function, as a record of the variables that it captured, then its defaults.
     Closure(Closure),
+    /// A generator, whose function takes these options unless it has its own.
+    Generator(Options),
 }
 
 #[derive(Clone, Debug)]

@@ -47,6 +47,7 @@ impl Display for Static {
             Self::Type(ty) => write!(f, "class({ty})"),
             Self::DType(element) => write!(f, "dtype({element})"),
             Self::Class(class) => write!(f, "class({})", class.short_name()),
+            Self::Elements(elements) => f.write_str(&list(&elements.types, ", ")),
             Self::Function(_) => f.write_str("function"),
             Self::Builtin(name) => f.write_str(name.trim_start_matches("builtins.")),
             Self::Namespace(_) | Self::LibraryModule(_) => f.write_str("module"),
@@ -76,6 +77,10 @@ impl Display for Type {
                 let class = &composite.class;
                 match (&class.origin, class.kind) {
                     (Origin::Closure(_), _) => f.write_str("function"),
+                    (Origin::Generator(_), _) => f.write_str("generator"),
+                    _ if let Some(held) = self.elements() => {
+                        write!(f, "{}({})", class.short_name(), list(&held.types, ", "))
+                    }
                     (_, ClassKind::BoundMethod) => f.write_str("method"),
                     _ => f.write_str(class.short_name()),
                 }

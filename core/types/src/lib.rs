@@ -2,6 +2,7 @@
 
 mod class;
 mod display;
+mod elements;
 mod join;
 pub mod layout;
 mod number;
@@ -10,6 +11,7 @@ mod ty;
 pub mod typed;
 
 pub use class::{Class, ClassKind, Closure, Home, HostId, LibraryId, Origin};
+pub use elements::{Elements, OpenId};
 pub use number::{DType, Number, NumberKind};
 pub use options::{Dialect, FastMath, Inlining, Options};
 pub use ty::{ArrayType, Composite, Order, Static, Type};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use keelback_syntax::Name;
 
-use crate::{Class, Home, HostId, LibraryId, Number, NumberKind};
+use crate::{Class, Elements, Home, HostId, LibraryId, Number, NumberKind};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
@@ -39,6 +39,7 @@ pub enum Static {
     /// The `numpy.dtype` of arrays with this element type.
     DType(Arc<Type>),
     Class(Arc<Class>),
+    Elements(Arc<Elements>),
     /// A top-level function of the host's or of the library's.
     Function(Home),
     /// A function, class or module that the library provides, by its dotted Python name.
@@ -142,6 +143,11 @@ impl Type {
             Self::Tuple(items) => Self::tuple(items.iter().map(Self::widened)),
             _ => self.clone(),
         }
+    }
+
+    /// The type as a container holds it.
+    pub fn stored(&self) -> Self {
+        self.widened()
     }
 }
 

@@ -85,6 +85,14 @@ pub enum Op {
     Global(u32),
     /// `(exception)`: makes it pending. `Fail` follows.
     Raise(ErrorId),
+    /// In a handler: whether this is the pending error.
+    IsPending(ErrorId),
+    /// In a handler: the pending exception, which is this one. It owns the payload's references.
+    Catch(ErrorId),
+    /// `(exception)`: like `Raise`, keeping the trace of the last error.
+    Reraise(ErrorId),
+    /// `(item)`. Inference removes these from every function that is called.
+    Yield,
 
     /// `(fields...)`: a tuple, a record or a complex number.
     Pack,
@@ -119,6 +127,8 @@ pub enum Op {
     GetField(u32),
     /// `(object, value)`
     SetField(u32),
+    /// `(object)`: the same block, as another object type.
+    Cast,
 
     /// `(pointer, shape, strides)`: an array. The strides are ignored unless its order is `Any`.
     View,
@@ -155,6 +165,7 @@ impl Operation for Op {
         match self {
             Self::Routine(routine) => routine.effect == Effect::Pure,
             Self::Raise(_) | Self::Write | Self::Move | Self::SetField(_) | Self::Store => false,
+            Self::Catch(_) | Self::Reraise(_) | Self::Yield => false,
             // Its kernel may fail or have effects. Fusion, which can tell, removes unused maps.
             Self::Map { .. } => false,
             _ => true,

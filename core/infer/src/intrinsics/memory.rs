@@ -39,6 +39,9 @@ impl Frame<'_, '_> {
             ("address", [_], Type::Pointer(_) | Type::Object(_)) => {
                 self.value(Op::Address, values, Type::INT)
             }
+            ("read", [_], Type::Pointer(target)) if *target == Type::Never => {
+                return self.unreachable();
+            }
             ("read", [_], Type::Pointer(target)) => self.value(Op::Read, values, (*target).clone()),
             ("write", &[pointer, value], Type::Pointer(target)) => {
                 let value = self.exactly_as(value, &target)?;

@@ -1,6 +1,7 @@
 //! The closed list of operations that the library is written over. `intrinsics.pyi` describes each.
 
 mod arithmetic;
+mod containers;
 mod memory;
 mod statics;
 
@@ -15,7 +16,12 @@ impl Frame<'_, '_> {
     /// Keywords only document an argument: each is taken in the position where it is written.
     pub fn intrinsic(&mut self, name: &str, arguments: &Arguments) -> Flow<Value> {
         let values = &arguments.values[..];
-        for group in [Self::static_intrinsic, Self::arithmetic_intrinsic, Self::memory_intrinsic] {
+        for group in [
+            Self::static_intrinsic,
+            Self::arithmetic_intrinsic,
+            Self::memory_intrinsic,
+            Self::container_intrinsic,
+        ] {
             if let Some(result) = group(self, name, values)? {
                 return Ok(result);
             }

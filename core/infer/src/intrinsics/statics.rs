@@ -6,7 +6,7 @@ use keelback_types::{ClassKind, DType, Dialect, Number, Static, Type};
 
 use crate::classes::class_name;
 use crate::coerce::Conversion;
-use crate::failure::{Blame, Flow, Stop, describe};
+use crate::failure::{Failure, Flow, Stop, describe};
 use crate::fold;
 use crate::frame::Frame;
 
@@ -32,6 +32,7 @@ impl Frame<'_, '_> {
                 return Err(rejection.amend(|failure| failure.wants_constant = true));
             }
             ("variable", &[value]) => return self.widen(value).map(Some),
+            ("never", []) => class(Type::Never),
             ("is_number", &[value]) => Static::Bool(self.ty(value).as_number().is_some()),
             ("type_of", &[value]) => {
                 let ty = self.ty(value);
@@ -122,7 +123,7 @@ impl Frame<'_, '_> {
     }
 
     fn rejection(&self, diagnostic: Diagnostic) -> Stop {
-        self.report(diagnostic).amend(|failure| failure.blame = Blame::Rejected)
+        self.report(diagnostic).amend(Failure::reject)
     }
 
     /// A message, with each run-time value in it shown as its type.

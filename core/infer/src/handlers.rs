@@ -1,0 +1,288 @@
+//! `try` and `with`.
+//!
+//! The exceptions that a body can raise are known from its code, so a handler takes the pending one
+//! as an ordinary union of their types. Variables that the body assigns and the handler needs are
+//! mirrored in cells, because a failure can leave from anywhere.
+
+use keelback_ir::low::{Arithmetic, Binary, ErrorId};
+use keelback_ir::{Region, Value};
+use keelback_syntax::tree::{Handler, Stmt, WithItem};
+use keelback_types::typed::{Kind, Op};
+use keelback_types::{Static, Type};
+
+use crate::failure::{Flow, Stop, describe};
+use crate::frame::Frame;
+use crate::joins::{Edge, Mixing};
+use crate::liveness::Point;
+use crate::loops::Step;
+use crate::variables::{Slot, Variable};
+
+/// The ways to leave a block other than by its end or by an exception.
+#[derive(Clone, Copy)]
+enum Jump {
+    Continue,
+    Break,
+    Return,
+}
+
+impl<'c, 'h> Frame<'c, 'h> {
+    pub fn try_statement(
+        &mut self,
+        statement: &Stmt,
+        body: &[Stmt],
+        handlers: &[Handler],
+        otherwise: &[Stmt],
+        finally: &[Stmt],
+    ) -> Flow<()> {
+        let guarded = |frame: &mut Self| match handlers {
+            [] => frame.statements(body),
+            _ => frame.try_except(statement, body, handlers, otherwise),
+        };
+        match finally {
+            [] => guarded(self),
+            _ => self.try_finally(statement, &guarded, &|frame| frame.statements(finally)),
+        }
+    }
+
+    pub fn with(&mut self, statement: &Stmt, items: &[WithItem], body: &[Stmt]) -> Flow<()> {
+        let Some((item, inner)) = items.split_first() else { return self.statements(body) };
+        let manager = self.expression(&item.manager)?;
+        let entered =
+            self.at(item.manager.span, |frame| frame.method(manager, "__enter__", &[]))?;
+        if let Some(target) = &item.target {
+            self.assign(target, entered)?;
+        }
+        let exit = |frame: &mut Self| {
+            let none = frame.constant(Static::None);
+            frame
+                .at(item.manager.span, |frame| frame.method(manager, "__exit__", &[none; 3]))
+                .map(drop)
+        };
+        self.try_finally(statement, &|frame| frame.with(statement, inner, body), &exit)
+    }
+
+    pub fn reraise(&mut self) -> Flow<()> {
+        match self.handling.last() {
+            Some(&exception) => self.raise_again(exception),
+            None => self.raise_builtin("builtins.RuntimeError", "No active exception to reraise"),
+        }
+    }
+
+    fn raise_again(&mut self, exception: Value) -> Flow<()> {
+        let raise = |frame: &mut Self, member: &[Value]| {
+            let error = frame.compilation.error_id(&frame.ty(member[0]).clone());
+            frame.effect(Op::Reraise(error), member);
+            frame.fail()
+        };
+        self.split(&[exception], 0, &raise).map(drop)
+    }
+
+    fn try_except(
+        &mut self,
+        statement: &Stmt,
+        body: &[Stmt],
+        handlers: &[Handler],
+        otherwise: &[Stmt],
+    ) -> Flow<()> {
+        let (before, assigned) = (self.variables.clone(), self.assigned_by(body));
+        let mut handled = Vec::new();
+        let (region, end) = self.arm(|frame| {
+            let done = frame.region;
+            let point = Point::Handlers(statement.span);
+            let (construct, end) = frame.guard(
+                &assigned,
+                point,
+                &|frame| frame.statements(body),
+                |frame, errors| {
+                    frame.dispatch(handlers, errors)?;
+                    handled.push(frame.edge(done, None));
+                    Err(Stop::Diverged)
+                },
+            )?;
+            frame.join(construct, &[], end.into_iter().collect(), Point::Anywhere, Mixing::Join)?;
+            frame.statements(otherwise).map(|()| None)
+        });
+        self.variables = before;
+        self.close_block(region, end, handled, Point::Finally(statement.span)).map(drop)
+    }
+
+    /// A `Try` of `body`, and the edge by which that ends. `handle` is told what may be pending.
+    fn guard(
+        &mut self,
+        assigned: &[Slot],
+        point: Point,
+        body: Step<'_, 'c, 'h>,
+        handle: impl FnOnce(&mut Self, Vec<ErrorId>) -> Flow<Option<Value>>,
+    ) -> Flow<(Kind, Option<Edge>)> {
+        let outer = self.mirrors.len();
+        let mut mirrors = Vec::new();
+        for &slot in
+            assigned.iter().filter(|&&slot| self.locals.is_live(slot, point)).collect::<Vec<_>>()
+        {
+            let cell = self.new_cell(slot);
+            self.write_cell(cell, self.variables.get(slot))?;
+            mirrors.push((slot, cell));
+        }
+        let before = self.variables.clone();
+        self.mirrors.extend(&mirrors);
+        let (guarded, end) = self.arm(|frame| body(frame).map(|()| None));
+        self.mirrors.truncate(outer);
+
+        self.variables = before.clone();
+        let (handler, _) = self.arm(|frame| {
+            assigned.iter().for_each(|&slot| frame.variables.set(slot, Variable::Unset));
+            for (slot, cell) in mirrors {
+                let variable = frame.read_cell(cell);
+                frame.variables.set(slot, variable);
+            }
+            let errors = frame.compilation.errors_from(&frame.body, guarded);
+            handle(frame, errors)
+        });
+        self.variables = before;
+        Ok((Kind::Try(guarded, handler), end))
+    }
+
+    /// Runs the first handler that matches the pending error, or passes it on.
+    fn dispatch(&mut self, handlers: &[Handler], mut errors: Vec<ErrorId>) -> Flow<()> {
+        let Some((handler, later)) = handlers.split_first() else { return self.fail() };
+        self.span = handler.span;
+        let class = handler.class.as_ref().map(|class| self.expression(class)).transpose()?;
+        let mut caught = Vec::new();
+        for error in std::mem::take(&mut errors) {
+            let exception = self.compilation.exception(error);
+            let matches = class
+                .map_or(Some(true), |class| self.is_instance(&exception, &self.ty(class).clone()));
+            let refusal = || {
+                self.error(format!(
+                    "cannot catch {}",
+                    class.map_or_else(String::new, |class| describe(self.ty(class)))
+                ))
+            };
+            if matches.ok_or_else(refusal)? { caught.push(error) } else { errors.push(error) }
+        }
+        let mut matches = self.constant(Static::Bool(!caught.is_empty()));
+        for (index, &error) in caught.iter().enumerate().filter(|_| !errors.is_empty()) {
+            let is_pending = self.value(Op::IsPending(error), &[], Type::BOOL);
+            let either = Arithmetic::Binary(Binary::Or);
+            matches = if index == 0 {
+                is_pending
+            } else {
+                self.arithmetic(either, &[matches, is_pending], Type::BOOL)
+            };
+        }
+        let handle = |frame: &mut Self| frame.handle(handler, &caught).map(|()| None);
+        self.branch(matches, handle, |frame| frame.dispatch(later, errors).map(|()| None)).map(drop)
+    }
+
+    fn handle(&mut self, handler: &Handler, errors: &[ErrorId]) -> Flow<()> {
+        let exception = self.catch(errors)?;
+        if let Some(name) = &handler.name {
+            self.bind_name(name, exception)?;
+        }
+        self.handling.push(exception);
+        let finished = self.statements(&handler.body);
+        self.handling.pop();
+        finished?;
+        handler
+            .name
+            .iter()
+            .try_for_each(|name| self.unbind(self.slot(name).expect("it is a local")))
+    }
+
+    /// Takes the pending error, which is one of `errors`.
+    fn catch(&mut self, errors: &[ErrorId]) -> Flow<Value> {
+        let mut edges = Vec::new();
+        let (region, _) = self.arm(|frame| {
+            let caught = frame.region;
+            for &error in errors {
+                let is_pending = match Some(&error) == errors.last() {
+                    true => frame.constant(Static::Bool(true)),
+                    false => frame.value(Op::IsPending(error), &[], Type::BOOL),
+                };
+                let take = |frame: &mut Self| {
+                    let exception =
+                        frame.value(Op::Catch(error), &[], frame.compilation.exception(error));
+                    edges.push(frame.edge(caught, Some(exception)));
+                    Err(Stop::Diverged)
+                };
+                frame.branch(is_pending, take, |_| Ok(None))?;
+            }
+            Ok(None)
+        });
+        let exception =
+            self.join(Kind::Block(region), &[], edges, Point::Anywhere, Mixing::Exact)?;
+        Ok(exception.expect("each edge has one"))
+    }
+
+    /// Types `last` once for each way in which `guarded` is left. Each kind of jump first leaves a
+    /// block of its own around the `Try`, so that `last` runs outside it.
+    fn try_finally(
+        &mut self,
+        statement: &Stmt,
+        guarded: Step<'_, 'c, 'h>,
+        last: Step<'_, 'c, 'h>,
+    ) -> Flow<()> {
+        const JUMPS: [Jump; 3] = [Jump::Continue, Jump::Break, Jump::Return];
+        let point = Point::Finally(statement.span);
+        let (marks, yields) = (
+            JUMPS.map(|jump| self.edges_of(jump).map_or(0, |edges| edges.len())),
+            self.yields.len(),
+        );
+        let mut jumps = Vec::new();
+        let assigned = self.assigned_by(std::slice::from_ref(statement));
+        let (mut construct, end) = self.guard(&assigned, point, guarded, |frame, errors| {
+            for (jump, mark) in JUMPS.into_iter().zip(marks) {
+                jumps.extend(frame.edges_of(jump).map(|edges| (Some(jump), edges.split_off(mark))));
+            }
+            let exception = frame.catch(&errors)?;
+            last(frame)?;
+            frame.raise_again(exception).map(|()| None)
+        })?;
+        if let Some(edge) = self.yields.get(yields) {
+            self.span = edge.span;
+            let error =
+                self.error("a `yield` cannot be compiled inside `with` or `try`...`finally`");
+            return Err(error.help("a generator that is dropped early would never clean up"));
+        }
+
+        let before = self.variables.clone();
+        let mut inner = None;
+        let mut ends = Vec::new();
+        jumps.retain(|(_, edges)| !edges.is_empty());
+        for (jump, edges) in std::iter::once((None, end.into_iter().collect())).chain(jumps) {
+            let (region, _) = self.arm(|frame| {
+                let value = frame.join(
+                    construct.clone(),
+                    &[],
+                    retarget(edges, inner),
+                    point,
+                    Mixing::Union,
+                )?;
+                last(frame)?;
+                match jump {
+                    None => ends.push(frame.edge(frame.region, None)),
+                    Some(Jump::Continue) => frame.continue_loop()?,
+                    Some(Jump::Break) => frame.break_loop()?,
+                    Some(Jump::Return) => frame.return_value(value.expect("returns have one"))?,
+                }
+                Err(Stop::Diverged)
+            });
+            (construct, inner, self.variables) =
+                (Kind::Block(region), Some(region), before.clone());
+        }
+        self.join(construct, &[], retarget(ends, inner), Point::After(statement.span), Mixing::Join)
+            .map(drop)
+    }
+
+    fn edges_of(&mut self, jump: Jump) -> Option<&mut Vec<Edge>> {
+        match jump {
+            Jump::Continue => self.loops.last_mut().map(|innermost| &mut innermost.continues),
+            Jump::Break => self.loops.last_mut().map(|innermost| &mut innermost.breaks),
+            Jump::Return => Some(&mut self.returns),
+        }
+    }
+}
+
+fn retarget(edges: Vec<Edge>, target: Option<Region>) -> Vec<Edge> {
+    edges.into_iter().map(|edge| Edge { target: target.unwrap_or(edge.target), ..edge }).collect()
+}

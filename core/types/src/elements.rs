@@ -1,0 +1,82 @@
+//! The element types of containers.
+
+use std::sync::Arc;
+
+use crate::{Composite, Static, Type};
+
+/// What a container holds. It is the container's first field, a constant, and the only one that
+/// depends on the element types.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Elements {
+    /// The place that made the container, if later use may still widen `types`.
+    pub open: Option<OpenId>,
+    /// One for a list or a set; the key's and the value's for a dict. `Never` until one is stored.
+    pub types: Vec<Type>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct OpenId(pub u32);
+
+impl OpenId {
+    /// Marks an argument whose element types inference may widen, such as Python's own list. The
+    /// program's interface has the types that they became.
+    pub const ARGUMENT: Self = Self(u32::MAX);
+}
+
+impl Type {
+    /// The element types of a container.
+    pub fn elements(&self) -> Option<&Elements> {
+        match self {
+            Self::Static(Static::Elements(elements)) => Some(elements),
+            Self::Object(composite) | Self::Record(composite) => match composite.fields.first()? {
+                Self::Static(Static::Elements(elements)) => Some(elements),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// The type with each type directly inside it replaced.
+    pub fn map_inner(&self, change: &mut impl FnMut(&Self) -> Self) -> Self {
+        let mut composite = |old: &Composite| {
+            let fields = old.fields.iter().map(&mut *change).collect();
+            Arc::new(Composite { class: old.class.clone(), fields })
+        };
+        match self {
+            Self::Record(record) => Self::Record(composite(record)),
+            Self::Object(object) => Self::Object(composite(object)),
+            Self::Tuple(items) => Self::tuple(items.iter().map(change)),
+            Self::Union(members) => {
+                let mut distinct = Vec::new();
+                for member in members.iter().map(change) {
+                    if !distinct.contains(&member) {
+                        distinct.push(member);
+                    }
+                }
+                Self::one_of(distinct)
+            }
+            Self::Pointer(target) => Self::Pointer(change(target).into()),
+            Self::Static(Static::Type(ty)) => Static::Type(change(ty).into()).into(),
+            Self::Static(Static::Elements(old)) => {
+                Elements { open: old.open, types: old.types.iter().map(change).collect() }.into()
+            }
+            _ => self.clone(),
+        }
+    }
+
+    /// The type without any trace of where its containers were made. Its layout is the same.
+    pub fn closed(&self) -> Self {
+        match self.map_inner(&mut Self::closed) {
+            Self::Static(Static::Elements(elements)) => {
+                Elements { open: None, types: elements.types.clone() }.into()
+            }
+            other => other,
+        }
+    }
+}
+
+impl From<Elements> for Type {
+    fn from(elements: Elements) -> Self {
+        Static::Elements(elements.into()).into()
+    }
+}

@@ -196,12 +196,17 @@ impl Frame<'_, '_> {
     }
 
     /// Constants become variables where that loses nothing, so `x + 1` and `x + 2` share their code.
+    /// A constant divisor, exponent, count or mask has shortcuts, and so has one beside a float.
     fn number_operands(&mut self, name: &str, left: Value, right: Value) -> Flow<(Value, Value)> {
-        let mut operand = |value, is_exponent: bool| match self.constant_int(value) {
-            Some(constant) if !is_exponent && i64::try_from(constant).is_ok() => self.widen(value),
+        let has_shortcuts =
+            matches!(name, "pow" | "truediv" | "floordiv" | "mod" | "lshift" | "rshift" | "and");
+        let compares_float = matches!(name, "eq" | "ne" | "lt" | "le" | "gt" | "ge")
+            && [left, right].iter().any(|&value| *self.ty(value) == Type::FLOAT);
+        let mut operand = |value, is_kept: bool| match self.constant_int(value) {
+            Some(constant) if !is_kept && i64::try_from(constant).is_ok() => self.widen(value),
             _ => Ok(value),
         };
-        Ok((operand(left, false)?, operand(right, name == "pow")?))
+        Ok((operand(left, compares_float)?, operand(right, has_shortcuts || compares_float)?))
     }
 
     fn identity(&mut self, left: Value, right: Value) -> Flow<Value> {

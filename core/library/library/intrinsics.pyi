@@ -1,7 +1,7 @@
 """What the compiler gives the library. Nothing here checks its operands at run time."""
 
 from collections.abc import Callable
-from typing import Any, NoReturn, TypeAlias, TypeVar
+from typing import Any, NoReturn, TypeAlias, TypeVar, dataclass_transform
 
 # Annotations are for readers and mypy. The compiler specializes on the actual types.
 Array: TypeAlias = Any
@@ -21,9 +21,11 @@ def implements(*names: str) -> Callable[[_T], _T]:
 def attribute(*names: str) -> Callable[[_T], _T]:
     """Provides attributes ("numpy.ndarray.shape"), or with no parameter, constants ("math.pi")."""
 
+@dataclass_transform(frozen_default=True)
 def record(name: str) -> Callable[[_T], _T]:
     """Declares an immutable class, built from its annotated fields in order. Constants stay so."""
 
+@dataclass_transform()
 def shared(name: str) -> Callable[[_T], _T]:
     """Like `record`, but instances are counted blocks whose fields can be assigned."""
 

@@ -49,6 +49,11 @@ pub trait Environment {
     /// Writes to standard output.
     fn write(&mut self, text: &str) -> Result<(), Stopped>;
 
+    /// Sends on whatever `write` has held back.
+    fn flush(&mut self) -> Result<(), Stopped> {
+        Ok(())
+    }
+
     /// Called now and then from long loops, so that the embedder can stop them.
     fn poll(&mut self) -> Result<(), Stopped>;
 }

@@ -4,6 +4,7 @@
 //! [`Word`], whatever the target's own pointer width.
 
 mod context;
+mod format;
 pub mod header;
 mod heap;
 mod routine;

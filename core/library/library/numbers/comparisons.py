@@ -4,7 +4,6 @@ from .. import intrinsics as op
 from ..intrinsics import Number, implements, is_constant, is_python, kind, promote, reject, variable
 from . import machine
 from .kinds import (
-    BOOL,
     FLOAT,
     INT,
     INT64,
@@ -56,11 +55,6 @@ def greater(a: Number, b: Number) -> Number:
 def greater_equal(a: Number, b: Number) -> Number:
     x, y = _stand_ins(a, b)
     return machine.less_equal(y, x)
-
-
-@implements("number.__bool__")
-def truth(a: Number) -> Number:
-    return cast(a, BOOL)
 
 
 def _stand_ins(a: Number, b: Number) -> tuple[Number, Number]:

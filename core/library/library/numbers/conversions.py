@@ -21,7 +21,6 @@ from . import half
 from .comparisons import rounding_error
 from .errors import check_overflow
 from .kinds import (
-    BOOL,
     FLOAT,
     INT,
     INT64,
@@ -51,7 +50,7 @@ def construct(to: Type, real: Value = False, imag: Value = None) -> Number:
 
 
 def _truth(x: Value, to: Type) -> Number:
-    truth = cast(x, BOOL) if is_number(x) and not is_constant(x) else not not x  # noqa: SIM208
+    truth = not not x
     return truth if is_python(to) else op.convert(truth, to)
 
 

@@ -12,9 +12,6 @@ from ..intrinsics import (
     implements,
     is_constant,
     is_number,
-    is_python,
-    kind,
-    option,
     outlined,
     record,
     unlikely,
@@ -39,17 +36,14 @@ class Deferred:
 
 @implements("hooks.defer")
 def defer(name: str, a: Value, b: Value) -> Value:
-    if name in ("lshift", "pow"):
-        b = evaluate(b)
     steps = _steps(a) + _steps(b) + 1
-    is_float = name == "pow" and is_constant(b) and b < 0
-    if is_float or steps > _MOST_STEPS or not (_is_int(a) and _is_int(b)):
+    if steps > _MOST_STEPS:
         return _apply(name, evaluate(a), evaluate(b))
     if name == "pow" and is_constant(b) and 2 <= b <= 4:
         return defer("mul", a, a if b == 2 else defer("pow", a, b - 1))
     if name == "lshift" and is_constant(b) and 0 <= b < 63:
         return defer("mul", a, 1 << b)
-    return Deferred(name, a, b, steps)  # type: ignore[call-arg]
+    return Deferred(name, a, b, steps)
 
 
 @implements("hooks.evaluate")
@@ -62,14 +56,12 @@ def finish(name: str, a: Value, b: Value) -> Value:
     if name == "and" and not _steps(a) and _steps(b):
         return finish(name, b, a)
     b = evaluate(b)
-    if not (_steps(a) and _is_int(b)):
+    if not _steps(a):
         return _apply(name, evaluate(a), b)
     if name == "mod" and is_constant(b) and 0 < b <= 2**64 and b & (b - 1) == 0:
         return _masked(a, b - 1)
     if name == "and" and (is_natural(b) or not is_constant(b)):
         return _masked(a, b)
-    if not option("check_overflow"):
-        return _apply(name, evaluate(a), b)
     if not (_is_plain(a) and fits_int64(b)):
         return _slowly(name, a, b)
     stack: tuple[Number, ...] = ()
@@ -85,11 +77,7 @@ def finish(name: str, a: Value, b: Value) -> Value:
 
 
 def _steps(a: Value) -> int:
-    return a.steps if op.class_name(a) == "keelback.Deferred" else 0
-
-
-def _is_int(a: Value) -> bool:
-    return _steps(a) > 0 or (is_number(a) and is_python(a) and kind(a) in ("i", "u"))
+    return 0 if is_number(a) else a.steps
 
 
 def _is_plain(a: Value) -> bool:
@@ -148,7 +136,7 @@ def _exact(name: str, a: Number, b: Number) -> Number:
 
 
 def _masked(a: Value, mask: Number) -> Number:
-    if option("check_overflow") and not is_natural(mask) and unlikely(mask < 0):
+    if not is_natural(mask) and unlikely(mask < 0):
         return _slowly("and", a, mask)
     to = INT if fits_int64(mask) else UNSIGNED
     return op.bit_and(op.convert(_wrapped(a), to), op.convert(mask, to))

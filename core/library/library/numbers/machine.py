@@ -14,13 +14,12 @@ from ..intrinsics import (
     kind,
     make_complex,
     real_part,
-    routine,
     type_of,
     unlikely,
 )
 from ..maths import elementary
 from . import complexes, floats, half
-from .kinds import FLOAT64, INT32, INT64, UINT64, is_half, is_huge, part_type
+from .kinds import FLOAT64, INT32, INT64, UINT64, is_half, part_type
 from .squaring import repeat
 
 
@@ -44,10 +43,6 @@ def cast(x: Number, to: Type) -> Number:
         return half.encode(cast(x, FLOAT64))
     if kind(x) == "f" and kind(to) in ("i", "u"):
         return _truncate(x, to)
-    if is_huge(x):
-        if kind(to) in ("i", "u"):
-            return op.convert(x % 2**64, to)
-        return op.convert(routine("wide_ratio", x >> 64, x % 2**64, 0, 1), to)
     return op.convert(x, to)
 
 

@@ -13,7 +13,6 @@ from ..intrinsics import (
     promote,
     reject,
     type_of,
-    variable,
 )
 from . import integers, machine, wide
 from .errors import check_division, check_exponent, check_overflow, check_shift, unsupported
@@ -88,7 +87,7 @@ def true_divide(a: Number, b: Number) -> Number:
         return integers.true_divide(op.convert(a, INT), _divisor(b, INT))
     to = inexact_type(a, b) if how == "inexact" else FLOAT64
     x, y = cast(a, to), cast(b, to)
-    check_division(op.equal(variable(b), 0) if kind(b) == "i" and fits_int64(b) else y == 0)
+    check_division((b if is_integer(b) else y) == 0)
     if option("reciprocal") and is_machine_float(to) and kind(b) == "f":
         return op.mul(x, op.div(1, y))
     return machine.true_divide(x, y)

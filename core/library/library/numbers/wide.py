@@ -70,7 +70,8 @@ def apply(name: str, a: Wide, b: Wide) -> Wide:
         return _right_shift(a, _count(b))
     if name == "pow":
         check_overflow(op.not_equal(b[0], 0))
-        return repeat(_multiply, of(1), a, b[1])
+        high, low = repeat(_multiply, of(1), a, b[1])
+        return high, low
     if name == "and":
         return op.bit_and(a[0], b[0]), op.bit_and(a[1], b[1])
     if name == "or":

@@ -56,6 +56,6 @@ routines! {
     }
 }
 
-fn wide(high: i64, low: u64) -> i128 {
+pub(super) fn wide(high: i64, low: u64) -> i128 {
     i128::from(high) << 64 | i128::from(low)
 }

@@ -1,10 +1,12 @@
 //! Every routine. Native symbols, wasmtime imports and the library's names all derive from here.
 
 mod environment;
-mod fused;
 mod floats;
+mod fused;
 mod integers;
+mod sums;
 
 use crate::Signature;
 
-pub(crate) const TABLES: &[&[Signature]] = &[environment::TABLE, fused::TABLE, floats::TABLE, integers::TABLE];
+pub(crate) const TABLES: &[&[Signature]] =
+    &[environment::TABLE, fused::TABLE, floats::TABLE, integers::TABLE, sums::TABLE];

@@ -1,1 +1,75 @@
-//! Passes on the typed IR, and its lowering to low IR.
+//! Passes on the typed IR, and its lowering to low IR. `docs/lowering.md` is the tour.
+
+mod calls;
+mod changes;
+mod effects;
+mod flatten;
+mod fuse;
+mod inline;
+mod outline;
+mod ownership;
+mod roots;
+mod simplify;
+mod sites;
+
+use keelback_ir::{FuncId, low};
+use keelback_types::typed::{Interface, Program};
+
+use crate::calls::CallGraph;
+use crate::effects::Effects;
+use crate::sites::Sites;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Settings {
+    /// Set `Context::changed` before anything that can be seen from outside the call.
+    pub track_changes: bool,
+    /// Panic if any pass is given, or leaves, malformed IR.
+    pub verify: bool,
+}
+
+/// The module is not yet legal. The interface gains the sites of inlined calls.
+pub fn lower(mut program: Program, settings: Settings) -> (low::Module, Interface) {
+    let optimized = optimize(&mut program, settings.verify);
+    let module = flatten::flatten(&program, optimized, settings.track_changes);
+    if settings.verify {
+        module.verify(false).unwrap_or_else(|problem| panic!("after flattening, {problem}"));
+    }
+    (module, program.interface)
+}
+
+/// The typed IR after inlining and fusion.
+pub fn optimized_text(mut program: Program) -> String {
+    let kept = optimize(&mut program, false).kept;
+    kept.iter().map(|&id| format!("function {id} {}", program.functions[id])).collect()
+}
+
+/// What the passes on the typed IR learned about a program.
+struct Optimized {
+    /// The entry, then each function that is still called.
+    kept: Vec<FuncId>,
+    graph: CallGraph,
+    effects: Effects,
+}
+
+fn optimize(program: &mut Program, should_verify: bool) -> Optimized {
+    let check = |program: &Program, functions: &[FuncId], stage: &str| {
+        for &id in functions.iter().filter(|_| should_verify) {
+            let function = &program.functions[id];
+            if let Err(problem) = function.body.verify(|callee| &program.functions[callee].body) {
+                panic!("{stage}, in {id} {}: {problem}", function.name);
+            }
+        }
+    };
+    let graph = CallGraph::of(program);
+    let mut sites = Sites::new(std::mem::take(&mut program.interface.sites));
+    let mut effects = Effects::default();
+    check(program, &graph.bottom_up, "before inlining");
+    inline::inline(&mut program.functions, &graph, &mut sites);
+    check(program, &graph.bottom_up, "after inlining");
+    let kept = fuse::fuse(program, &graph, &mut effects, &mut sites);
+    check(program, &kept, "after fusion");
+    program.interface.sites = sites.into_table();
+    Optimized { kept, graph, effects }
+}
+
+type Functions = cranelift_entity::PrimaryMap<FuncId, keelback_types::typed::Function>;

@@ -1,1 +1,67 @@
-//! The CPython extension behind the keelback package.
+//! The CPython extension behind the `keelback` package.
+//!
+//! A call goes from [`vectorcall`] to the [`dispatcher`], which binds the [`parameters`] and finds
+//! a [`specialization`] whose types match and whose [`guard`]s hold. If there is none, it compiles
+//! one, and the [`host`] answers the compiler's questions. Values cross through [`marshal`].
+
+mod array;
+mod backend;
+mod dispatcher;
+mod environment;
+mod exception;
+mod guard;
+mod host;
+mod marshal;
+mod objects;
+mod package;
+mod parameters;
+mod settings;
+mod specialization;
+mod type_objects;
+mod typing;
+mod vectorcall;
+
+use pyo3::prelude::*;
+
+// Dispatchers and specializations rely on the GIL for their state.
+#[pymodule(gil_used = true)]
+mod _native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::dispatcher::Dispatcher;
+    #[pymodule_export]
+    use crate::specialization::Specialization;
+    use crate::{backend, objects, package, type_objects, typing};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    /// The type that compiled code gives to a value.
+    #[pyfunction]
+    #[pyo3(name = "typeof", signature = (value, /))]
+    fn type_of<'py>(value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        let ty = typing::type_of(value, &mut objects::Objects::default())
+            .map_err(|refusal| refusal.into_error(value.py(), package::typing_error))?;
+        type_objects::to_python(value.py(), &ty)
+    }
+
+    /// How many of compiled code's blocks are alive, those leaked in Wasm instances included.
+    #[pyfunction]
+    fn live_blocks() -> i64 {
+        backend::live_blocks()
+    }
+
+    /// The back ends that `backend=` may name, the default first.
+    #[pyfunction]
+    fn backends() -> Vec<&'static str> {
+        backend::Backend::NAMED.iter().map(|(name, _)| *name).collect()
+    }
+
+    /// What the compiler assumes of this machine: its vector width in bytes, and fused multiply-add.
+    #[pyfunction]
+    fn native_target() -> (u32, bool) {
+        let target = keelback_backend_native::target();
+        (target.vector_bytes, target.fma)
+    }
+}

@@ -1,0 +1,65 @@
+"""A JIT compiler for numerical Python that gives Python's answer, or raises."""
+
+from keelback import config, errors, types
+from keelback._native import VERSION, typeof
+from keelback.decorators import jit, njit
+from keelback.dispatcher import Dispatcher
+from keelback.errors import KeelbackError, KeelbackWarning, TypingError
+from keelback.types import (
+    b1,
+    bool_,
+    boolean,
+    byte,
+    c8,
+    c16,
+    complex64,
+    complex128,
+    double,
+    f4,
+    f8,
+    float16,
+    float32,
+    float64,
+    from_dtype,
+    i1,
+    i2,
+    i4,
+    i8,
+    int8,
+    int16,
+    int32,
+    int64,
+    int_,
+    intc,
+    intp,
+    none,
+    optional,
+    u1,
+    u2,
+    u4,
+    u8,
+    uint,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+    uintc,
+    uintp,
+    void,
+)
+
+__version__ = VERSION
+
+__all__ = [
+    "Dispatcher", "KeelbackError", "KeelbackWarning", "TypingError", "b1", "bool_", "boolean",
+    "byte", "c8", "c16", "complex64", "complex128", "config", "double", "errors", "f4", "f8",
+    "float16", "float32", "float64", "from_dtype", "i1", "i2", "i4", "i8", "int8", "int16",
+    "int32", "int64", "int_", "intc", "intp", "jit", "njit", "none", "optional", "prange",
+    "typeof", "types", "u1", "u2", "u4", "u8", "uint", "uint8", "uint16", "uint32", "uint64",
+    "uintc", "uintp", "void",
+]  # fmt: skip
+
+
+def prange(*bounds: int) -> range:
+    """A `range` whose iterations do not depend on each other."""
+    return range(*bounds)

@@ -1,0 +1,3 @@
+from keelback.cli import main
+
+raise SystemExit(main())

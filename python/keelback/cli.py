@@ -1,0 +1,38 @@
+"""The `keelback` command."""
+
+import argparse
+import os
+import platform
+from importlib import metadata
+
+import keelback
+from keelback import _native
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="keelback", description=keelback.__doc__)
+    parser.add_argument("--version", action="version", version=f"keelback {keelback.__version__}")
+    parser.add_argument(
+        "-s", "--sysinfo", action="store_true", help="describe this machine and installation"
+    )
+    if parser.parse_args(arguments).sysinfo:
+        for name, value in _system().items():
+            print(f"{name:<20}{value}")
+    else:
+        parser.print_help()
+    return 0
+
+
+def _system() -> dict[str, object]:
+    vector_bytes, has_fma = _native.native_target()
+    switches = [f"{k}={v}" for k, v in sorted(os.environ.items()) if k.startswith("KEELBACK_")]
+    return {
+        "Keelback": keelback.__version__,
+        "Python": f"{platform.python_implementation()} {platform.python_version()}",
+        "NumPy": metadata.version("numpy"),
+        "System": platform.platform(),
+        "CPU": f"{platform.machine()}, {os.cpu_count()} threads",
+        "Vectors": f"{8 * vector_bytes} bits, {'with' if has_fma else 'without'} FMA",
+        "Back ends": ", ".join(_native.backends()),
+        "Environment": " ".join(switches) or "no KEELBACK_ variables are set",
+    }

@@ -1,0 +1,118 @@
+"""Finds the text of a function: only its own lines, and only if they are what was imported."""
+
+from __future__ import annotations
+
+import functools
+
+import warnings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import ast
+    from collections.abc import Iterator
+    from types import CodeType, FunctionType
+
+_VERSIONS_KEPT = 4
+_FUTURE_ANNOTATIONS = 0x1000000
+
+# The lines of each file as they were when functions in it were decorated, newest first.
+_versions: dict[str, list[list[str]]] = {}
+
+
+def remember(function: FunctionType) -> None:
+    """Keeps the lines of the function's file, which may be edited before the first call."""
+    import linecache
+
+    path = function.__code__.co_filename
+    linecache.checkcache(path)
+    lines = linecache.getlines(path, function.__globals__)
+    versions = _versions.setdefault(path, [])
+    if lines and not (versions and versions[0] is lines):
+        others = [version for version in versions if version != lines]
+        versions[:] = [lines, *others][:_VERSIONS_KEPT]
+
+
+def find(function: FunctionType) -> tuple[str, str, int] | None:
+    """The function's file, its text, and the line at which that starts."""
+    code = function.__code__
+    remember(function)
+    try:
+        return code.co_filename, _text(code, code.co_filename), code.co_firstlineno
+    except LookupError:
+        return None
+
+
+@functools.lru_cache(maxsize=1024)
+def _text(code: CodeType, path: str) -> str:
+    for lines in _versions[path]:
+        for text in _candidates(code, lines):
+            if _compiles_to(text, code):
+                return text
+    raise LookupError
+
+
+def _candidates(code: CodeType, lines: list[str]) -> Iterator[str]:
+    """Texts that start on the code's first line and may be its source, cheapest first."""
+    start = code.co_firstlineno - 1
+    if start >= len(lines):
+        return
+    if code.co_name != "<lambda>":
+        yield "".join(lines[start : _end_of_block(code, lines)])
+    for node in _functions_by_line("".join(lines)).get(code.co_firstlineno, ()):
+        own = [line.encode() for line in lines[start : node.end_lineno]]
+        if not hasattr(node, "name"):
+            own[-1] = own[-1][: node.end_col_offset]
+            own[0] = own[0][node.col_offset :]
+        yield b"".join(own).decode()
+
+
+def _end_of_block(code: CodeType, lines: list[str]) -> int:
+    """Where a `def` ends, going by indentation from its last line that has code."""
+    depth = len(_indentation(lines[code.co_firstlineno - 1]))
+    end = max(line or 0 for _, _, line in code.co_lines())
+    for index in range(end, len(lines)):
+        if lines[index].strip()[:1] not in ("", "#"):
+            if len(_indentation(lines[index])) <= depth:
+                break
+            end = index + 1
+    return end
+
+
+@functools.lru_cache(maxsize=2)
+def _functions_by_line(text: str) -> dict[int, list[ast.FunctionDef | ast.Lambda]]:
+    import ast
+
+    found: dict[int, list[ast.FunctionDef | ast.Lambda]] = {}
+    tree = _compile(text, ast.PyCF_ONLY_AST)
+    for node in ast.walk(tree) if isinstance(tree, ast.AST) else ():
+        if isinstance(node, (ast.FunctionDef, ast.Lambda)):
+            first = next(iter(getattr(node, "decorator_list", ())), node)
+            found.setdefault(first.lineno, []).append(node)
+    return found
+
+
+def _compiles_to(text: str, code: CodeType) -> bool:
+    from keelback import bytecode
+
+    # An enclosing function supplies the closure's variables.
+    header = f"def _({', '.join(code.co_freevars)}):"
+    if code.co_name == "<lambda>":
+        text = f"{header} return ({text}\n)"
+    elif indentation := _indentation(text):
+        own_name = "pass" if code.co_name in code.co_freevars else f"global {code.co_name}"
+        text = f"{header}\n{indentation}{own_name}\n{text}"
+    module = _compile(text, code.co_flags & _FUTURE_ANNOTATIONS)
+    return isinstance(module, type(code)) and bytecode.defines(module, code)
+
+
+def _compile(text: str, flags: int) -> object:
+    # Python has given any warnings about this text once already.
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return compile(text, "<source>", "exec", flags, dont_inherit=True)
+        except (SyntaxError, ValueError, RecursionError):
+            return None
+
+
+def _indentation(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t"))]

@@ -1,0 +1,270 @@
+"""The types of compiled code, as objects. Their names and printed forms are Numba's."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from typing import Any
+
+_MOST_AXES = 64
+
+
+class Type:
+    """Types are immutable, and equal if they print alike."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __str__(self) -> str:
+        return self.name
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Type) and self.name == other.name
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __call__(self, *arguments: Any) -> Any:
+        """The signature with this result, such as `float64(int64)`; or a cast, `int32(2.5)`."""
+        if len(arguments) == 1 and not isinstance(arguments[0], Type):
+            return self.cast_python_value(arguments[0])
+        return Signature(self, arguments)
+
+    def __getitem__(self, axes: slice | tuple[slice, ...]) -> Any:
+        """An array of this type: `[:]` has any strides, `[:, ::1]` is C and `[::1, :]` is F."""
+        axes = axes if isinstance(axes, tuple) else (axes,)
+        if not all(axis in (slice(None), slice(None, None, 1)) for axis in axes):
+            raise TypeError("each axis of an array type is written `:` or `::1`")
+        is_dense = [axis.step == 1 for axis in axes] or [True]
+        return Array(self, len(axes), "C" if is_dense[-1] else "F" if is_dense[0] else "A")
+
+    def cast_python_value(self, value: Any) -> Any:
+        raise TypeError(f"a value cannot be cast to {self}")
+
+
+class _Scalar(Type):
+    def cast_python_value(self, value: Any) -> Any:
+        import numpy as np
+
+        dtype = np.dtype(self.name)
+        if dtype.kind in "iu" and isinstance(value, int):
+            # Compiled casts wrap, where NumPy's would raise.
+            value = np.uint64(value % 2**64)
+        return np.asarray(value).astype(dtype)[()]
+
+
+class Boolean(_Scalar):
+    bitwidth = 8
+
+
+class Number(_Scalar):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.bitwidth = int("".join(filter(str.isdigit, name)))
+
+
+class Integer(Number):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.signed = name.startswith("int")
+        self.minval = -(1 << self.bitwidth - 1) if self.signed else 0
+        self.maxval = self.minval + (1 << self.bitwidth) - 1
+
+    @classmethod
+    def from_bitwidth(cls, bitwidth: int, signed: bool = True) -> Integer:
+        return cls(f"{'int' if signed else 'uint'}{bitwidth}")
+
+
+class Float(Number):
+    pass
+
+
+class Complex(Number):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.underlying_float = Float(f"float{self.bitwidth // 2}")
+
+
+class NoneType(Type):
+    pass
+
+
+class UnicodeType(Type):
+    pass
+
+
+class Opaque(Type):
+    """A type that can be shown but not declared, such as a function's."""
+
+
+class Array(Type):
+    """`layout` is "C" or "F" for a contiguous array, and "A" for any strides."""
+
+    def __init__(
+        self, dtype: Type, ndim: int, layout: str, readonly: bool = False, aligned: bool = True
+    ) -> None:
+        if not isinstance(dtype, _Scalar):
+            raise TypeError(f"an array's elements must be numbers or bools, not {dtype!r}")
+        if not isinstance(ndim, int) or not 0 <= ndim <= _MOST_AXES:
+            raise ValueError(f"an array has 0 to {_MOST_AXES} axes, not {ndim!r}")
+        if layout not in ("C", "F", "A"):
+            raise ValueError(f"an array's layout is 'C', 'F' or 'A', not {layout!r}")
+        super().__init__(f"{'readonly ' if readonly else ''}array({dtype}, {ndim}d, {layout})")
+        self.dtype = dtype
+        self.ndim = ndim
+        self.layout = layout
+        self.mutable = not readonly
+        self.aligned = aligned
+
+    def __repr__(self) -> str:
+        fields = f"{self.dtype}, {self.ndim}, {self.layout!r}, {not self.mutable}"
+        return f"Array({fields}, aligned={self.aligned})"
+
+    @property
+    def is_c_contig(self) -> bool:
+        return self.layout == "C" or (self.layout == "F" and self.ndim <= 1)
+
+    @property
+    def is_f_contig(self) -> bool:
+        return self.layout == "F" or (self.layout == "C" and self.ndim <= 1)
+
+    @property
+    def is_contig(self) -> bool:
+        return self.layout != "A"
+
+    def copy(
+        self,
+        dtype: Type | None = None,
+        ndim: int | None = None,
+        layout: str | None = None,
+        readonly: bool | None = None,
+    ) -> Array:
+        """This type, with whatever is given changed."""
+        return Array(
+            self.dtype if dtype is None else dtype,
+            self.ndim if ndim is None else ndim,
+            self.layout if layout is None else layout,
+            not self.mutable if readonly is None else readonly,
+        )
+
+
+class BaseTuple(Type):
+    def __init__(self, name: str, types: Iterable[Type]) -> None:
+        super().__init__(name)
+        self.types = _checked(types)
+        self.count = len(self.types)
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __iter__(self) -> Iterator[Type]:
+        return iter(self.types)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.types[index]
+
+    @staticmethod
+    def from_types(types: Iterable[Type]) -> BaseTuple:
+        return Tuple(types)
+
+
+class UniTuple(BaseTuple):
+    """A tuple whose items all have one type."""
+
+    def __init__(self, dtype: Type, count: int) -> None:
+        if not isinstance(count, int) or not 0 <= count <= 10_000:
+            raise ValueError(f"a tuple has 0 to 10000 items, not {count!r}")
+        super().__init__(f"UniTuple({dtype} x {count})", [dtype] * count)
+        self.dtype = dtype
+
+    def __repr__(self) -> str:
+        return f"UniTuple({self.dtype!r}, {self.count})"
+
+
+class Tuple(BaseTuple):
+    """A tuple with a type for each item. If those are all alike, this gives a `UniTuple`."""
+
+    def __new__(cls, types: Iterable[Type] = ()) -> Any:
+        types = _checked(types)
+        if len(set(types)) == 1:
+            return UniTuple(types[0], len(types))
+        self = super().__new__(cls)
+        BaseTuple.__init__(self, f"Tuple({', '.join(map(str, types))})", types)
+        return self
+
+    def __init__(self, types: Iterable[Type] = ()) -> None:
+        """`__new__` has done everything, and may have used up an iterator."""
+
+
+class Optional(Type):
+    """`None`, or a value of `type`."""
+
+    def __init__(self, type: Type) -> None:
+        (self.type,) = _checked([type])
+        super().__init__(f"OptionalType({type})")
+
+
+class Signature:
+    """The types of a function's arguments, and of its result unless that is left to inference."""
+
+    def __init__(self, return_type: Type | None, args: Iterable[Type]) -> None:
+        self.return_type = return_type
+        self.args = _checked(args)
+
+    def __repr__(self) -> str:
+        return f"{self.args} -> {self.return_type}"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Signature) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash((self.return_type, self.args))
+
+
+def _checked(types: Iterable[Type]) -> tuple[Type, ...]:
+    types = tuple(types)
+    for ty in types:
+        if not isinstance(ty, Type):
+            raise TypeError(f"expected a type such as keelback.float64, not {ty!r}")
+    return types
+
+
+def from_dtype(dtype: Any) -> Type:
+    """The type of the elements of arrays with this NumPy dtype."""
+    import numpy as np
+
+    dtype = np.dtype(dtype)
+    found = [ty for ty in (boolean, *number_domain) if ty.name == dtype.name and dtype.isnative]
+    if not found:
+        raise TypeError(f"the dtype {dtype} is not supported")
+    return found[0]
+
+
+boolean = bool_ = b1 = Boolean("bool")
+int8 = i1 = char = Integer("int8")
+int16 = i2 = short = Integer("int16")
+int32 = i4 = intc = Integer("int32")
+int64 = i8 = intp = int_ = long_ = longlong = ssize_t = Integer("int64")
+uint8 = u1 = byte = uchar = Integer("uint8")
+uint16 = u2 = ushort = Integer("uint16")
+uint32 = u4 = uintc = Integer("uint32")
+uint64 = u8 = uintp = uint = ulong = ulonglong = size_t = Integer("uint64")
+float16 = f2 = Float("float16")
+float32 = f4 = Float("float32")
+float64 = f8 = double = Float("float64")
+complex64 = c8 = Complex("complex64")
+complex128 = c16 = Complex("complex128")
+none = void = NoneType("none")
+unicode_type = string = UnicodeType("unicode_type")
+optional = Optional
+
+signed_domain = frozenset({int8, int16, int32, int64})
+unsigned_domain = frozenset({uint8, uint16, uint32, uint64})
+integer_domain = signed_domain | unsigned_domain
+real_domain = frozenset({float16, float32, float64})
+complex_domain = frozenset({complex64, complex128})
+number_domain = integer_domain | real_domain | complex_domain

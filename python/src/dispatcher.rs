@@ -1,0 +1,418 @@
+//! A decorated function: finds, or compiles, the specialization for each call.
+
+use std::cell::{Cell, RefCell};
+use std::ffi::CString;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use keelback_compiler::{Host, HostFunction, Signature};
+use keelback_syntax::{Diagnostic, Location, tree};
+use keelback_types::Type;
+use pyo3::exceptions::{PyRuntimeError, PyTypeError};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyFunction, PyList, PyTuple};
+use pyo3::{PyTraverseError, PyVisit};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::guard::Key;
+use crate::host::LiveHost;
+use crate::objects::Objects;
+use crate::package::{self, UnderGil};
+use crate::parameters::{Arguments, Parameters, Values};
+use crate::settings::{Given, Interpreter, Settings};
+use crate::specialization::{Outcome, Specialization};
+use crate::typing::{self, Refusal};
+use crate::{type_objects, vectorcall};
+
+/// Beyond these, the oldest specialization is dropped.
+const MOST_SPECIALIZATIONS: usize = 256;
+const MOST_FOR_ONE_SIGNATURE: usize = 8;
+/// A name that has forced this many compilations becomes a hidden argument.
+const CHANGES_BEFORE_PASSING: u32 = 2;
+/// Other threads may rebind names during a compilation, but not for ever.
+const MOST_ATTEMPTS: usize = 16;
+
+#[pyclass(frozen, subclass, module = "keelback._native")]
+pub struct Dispatcher {
+    slot: vectorcall::Slot,
+    function: Py<PyFunction>,
+    /// Of [`Specialization`]s, oldest first.
+    specializations: Py<PyList>,
+    /// Under `freeze_globals`, the value that each name had when it was first read.
+    frozen: Py<PyDict>,
+    state: UnderGil<State>,
+}
+
+struct State {
+    parameters: RefCell<Rc<Parameters>>,
+    settings: RefCell<Rc<Settings>>,
+    /// If there are any, no other signature is compiled.
+    declared: RefCell<Vec<Signature>>,
+    changes: RefCell<FxHashMap<Key, u32>>,
+    has_warned: Cell<bool>,
+}
+
+/// How a call that found no specialization goes on.
+enum Next {
+    SearchAgain,
+    Interpret,
+}
+
+impl Dispatcher {
+    #[inline]
+    pub fn call<'py>(
+        this: &Bound<'py, Self>,
+        arguments: Arguments<'_, 'py>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let (py, dispatcher) = (this.py(), this.get());
+        let function = dispatcher.function(py);
+        for _ in 0..MOST_ATTEMPTS {
+            let parameters = dispatcher.parameters(py)?;
+            let bound;
+            let values = if parameters.are_given_by(arguments) {
+                arguments.values
+            } else if let Some(values) = parameters.bind(function, arguments)? {
+                bound = values;
+                &bound
+            } else {
+                // The arguments do not fit, so this only raises Python's own error.
+                return arguments.pass_to(function);
+            };
+            let next = match dispatcher.search(py, values) {
+                Some(Outcome::Finished(result)) => return result,
+                Some(Outcome::Interpret) => Next::Interpret,
+                None => Python::attach(|_| Self::specialize(this, &parameters, values))?,
+            };
+            if let Next::Interpret = next {
+                return arguments.pass_to(function);
+            }
+        }
+        Err(PyRuntimeError::new_err("the names that the function reads keep changing type"))
+    }
+
+    /// Runs the newest specialization that applies.
+    #[inline]
+    fn search<'py>(&self, py: Python<'py>, values: &[Bound<'py, PyAny>]) -> Option<Outcome<'py>> {
+        let list = self.specializations.bind(py);
+        let mut index = list.len();
+        loop {
+            // A guard may have run code that shortened the list.
+            index = index.min(list.len()).checked_sub(1)?;
+            // SAFETY: the index is in range, and the list is ours and holds only specializations.
+            let found = unsafe { list.get_item_unchecked(index).cast_into_unchecked() };
+            if let Some(outcome) = Specialization::try_call(&found, values) {
+                return Some(outcome);
+            }
+        }
+    }
+
+    #[cold]
+    fn specialize(
+        this: &Bound<'_, Self>,
+        parameters: &Parameters,
+        values: &[Bound<'_, PyAny>],
+    ) -> PyResult<Next> {
+        let (py, dispatcher) = (this.py(), this.get());
+        if dispatcher.settings(py).interpreter == Interpreter::Always {
+            return Ok(Next::Interpret);
+        }
+        let declared = dispatcher.state.get(py).declared.borrow().clone();
+        let mut objects = Objects::default();
+        let mut types = Vec::new();
+        for (index, value) in values.iter().enumerate() {
+            match typing::type_of(value, &mut objects) {
+                Ok(ty) => types.push(ty),
+                Err(Refusal::Unsupported(_)) if !declared.is_empty() => {
+                    return Err(no_match(values, &declared));
+                }
+                Err(refusal) => return Self::refuse(this, parameters, index, refusal),
+            }
+        }
+        if declared.is_empty() {
+            Self::compile(this, Signature { params: types, result: None }, objects)?;
+        } else {
+            let best = Signature::select(&declared, &types);
+            let signature = declared[best.ok_or_else(|| no_match(values, &declared))?].clone();
+            Self::compile(this, signature, Objects::default())?.get().accept(py, types);
+        }
+        Ok(Next::SearchAgain)
+    }
+
+    /// Deals with an argument that compiled code cannot take.
+    fn refuse(
+        this: &Bound<'_, Self>,
+        parameters: &Parameters,
+        index: usize,
+        refusal: Refusal,
+    ) -> PyResult<Next> {
+        let (py, dispatcher) = (this.py(), this.get());
+        let falls_back = dispatcher.settings(py).interpreter == Interpreter::AsFallback;
+        if falls_back && dispatcher.state.get(py).has_warned.get() {
+            return Ok(Next::Interpret);
+        }
+        match refusal {
+            Refusal::Overflow if falls_back => Ok(Next::Interpret),
+            Refusal::Overflow => Err(refusal.into_error(py, package::typing_error)),
+            _ if parameters.ignore_if_unread(py, index)? => Ok(Next::SearchAgain),
+            Refusal::Unsupported(mut diagnostic) => {
+                let restless = FxHashSet::default();
+                let host = LiveHost::new(this, Objects::default(), &restless);
+                if let Ok(function) = host.function(host.entry()) {
+                    let tree = &function.tree;
+                    let at =
+                        Location { source: tree.source.clone(), span: tree.params[index].span };
+                    diagnostic = diagnostic.label(at, "passed as this argument");
+                }
+                dispatcher.fall_back(py, &diagnostic).map(|()| Next::Interpret)
+            }
+        }
+    }
+
+    /// The specialization for `signature` and the present values of names, which it adds if need be.
+    fn compile<'py>(
+        this: &Bound<'py, Self>,
+        mut signature: Signature,
+        objects: Objects,
+    ) -> PyResult<Bound<'py, Specialization>> {
+        let (py, dispatcher) = (this.py(), this.get());
+        let mut earlier = dispatcher.specializations(py);
+        earlier.retain(|other| other.get().signature(py).params == signature.params);
+        if let Some(newest) = earlier.last() {
+            signature.result = signature.result.or(newest.get().signature(py).result.clone());
+        }
+        let mut same = earlier.iter().rev().filter(|other| *other.get().signature(py) == signature);
+        if let Some(current) = same.find(|other| other.get().changes(py).is_empty()) {
+            return Ok(current.clone());
+        }
+        let changed = earlier.last().map(|newest| newest.get().changes(py));
+        let restless = dispatcher.note_changes(py, changed.unwrap_or_default());
+        let build =
+            |restless| Specialization::new(this, &signature, objects.clone_ref(py), restless);
+        let none = FxHashSet::default();
+        let (new, failure) = match build(&restless)? {
+            // Some values, such as an index into a mixed tuple, have to be constants.
+            (_, Some(_)) if !restless.is_empty() => build(&none)?,
+            built => built,
+        };
+        if let Some(failure) = failure {
+            dispatcher.fall_back(py, &failure)?;
+        }
+        let (new, list) = (Bound::new(py, new)?, dispatcher.specializations.bind(py));
+        list.append(&new)?;
+        if earlier.len() >= MOST_FOR_ONE_SIGNATURE {
+            list.index(&earlier[0]).map_or(Ok(()), |oldest| list.del_item(oldest))?;
+        } else if list.len() > MOST_SPECIALIZATIONS {
+            list.del_item(0)?;
+        }
+        Ok(new)
+    }
+
+    /// Counts the changes, and gives the places that have changed too often.
+    fn note_changes(&self, py: Python<'_>, changed: Vec<Key>) -> FxHashSet<Key> {
+        let mut counts = self.state.get(py).changes.borrow_mut();
+        changed.into_iter().for_each(|key| *counts.entry(key).or_default() += 1);
+        let often = counts.iter().filter(|(_, count)| **count >= CHANGES_BEFORE_PASSING);
+        often.map(|(key, _)| key.clone()).collect()
+    }
+
+    /// Under `@njit`, the error. Under `@jit`, a warning the first time.
+    fn fall_back(&self, py: Python<'_>, reason: &Diagnostic) -> PyResult<()> {
+        if self.settings(py).interpreter == Interpreter::Never {
+            return Err(package::typing_error(py, reason));
+        }
+        let has_warned = &self.state.get(py).has_warned;
+        if !has_warned.get() {
+            let name = self.function(py).getattr("__qualname__")?;
+            let reason = package::render(py, reason);
+            let message = format!("`{name}` runs in the interpreter. Compiling it gave:\n{reason}");
+            let message = CString::new(message.trim_end().replace('\0', "\\0"))?;
+            PyErr::warn(py, &package::find(py, "keelback.errors.FallbackWarning")?, &message, 1)?;
+            has_warned.set(true);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn function<'a, 'py>(&'a self, py: Python<'py>) -> &'a Bound<'py, PyFunction> {
+        self.function.bind(py)
+    }
+
+    /// Reloaders replace a function's code, and so its parameters.
+    #[inline]
+    fn parameters(&self, py: Python<'_>) -> PyResult<Rc<Parameters>> {
+        let current = &self.state.get(py).parameters;
+        if !current.borrow().describes(self.function(py)) {
+            current.replace(Rc::new(Parameters::of(self.function(py))?));
+        }
+        Ok(current.borrow().clone())
+    }
+
+    pub fn settings(&self, py: Python<'_>) -> Rc<Settings> {
+        self.state.get(py).settings.borrow().clone()
+    }
+
+    pub fn describe(&self, py: Python<'_>, tree: Arc<tree::Function>) -> HostFunction {
+        let settings = self.settings(py);
+        HostFunction {
+            tree,
+            options: Some(settings.options),
+            inlining: settings.inlining,
+            locals: settings.locals.clone(),
+            signatures: self.state.get(py).declared.borrow().clone(),
+        }
+    }
+
+    /// The value that was first seen in a place, which is `value` if none was.
+    pub fn freeze<'py>(&self, key: &Key, value: Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        self.frozen.bind(value.py()).call_method1("setdefault", ((key.0, key.1.as_str()), value))
+    }
+
+    fn specializations<'py>(&self, py: Python<'py>) -> Vec<Bound<'py, Specialization>> {
+        self.specializations.bind(py).iter().flat_map(Bound::cast_into).collect()
+    }
+
+    /// Gives a type for each parameter, taking those left out from their defaults.
+    fn complete(&self, given: &Bound<'_, PyAny>) -> PyResult<Signature> {
+        let (py, mut signature) = (given.py(), type_objects::signature(given)?);
+        let (function, parameters) = (self.function(py), self.parameters(py)?);
+        let count = signature.params.len();
+        let default_type = |name: &Py<pyo3::types::PyString>| {
+            let default = parameters.default_named(py, name.to_str(py).ok()?)?.read(function)?;
+            typing::type_of(&default, &mut Objects::default()).ok().filter(is_declarable)
+        };
+        signature.params.extend(parameters.names().skip(count).map_while(default_type));
+        let (name, wanted) = (function.getattr("__qualname__")?, parameters.names().count());
+        if signature.params.len() == wanted {
+            return Ok(signature);
+        }
+        Err(PyTypeError::new_err(format!(
+            "the signature {given} has {count} argument types, but `{name}` takes {wanted}"
+        )))
+    }
+}
+
+/// Whether the type means the same with no [`Objects`] beside it.
+fn is_declarable(ty: &Type) -> bool {
+    match ty {
+        Type::Tuple(items) => items.iter().all(is_declarable),
+        Type::Static(value) => {
+            matches!(value, keelback_types::Static::None | keelback_types::Static::Str(_))
+        }
+        _ => true,
+    }
+}
+
+fn no_match(values: &[Bound<'_, PyAny>], declared: &[Signature]) -> PyErr {
+    let describe = |value| match typing::type_of(value, &mut Objects::default()) {
+        Ok(ty) => {
+            type_objects::to_python(value.py(), &ty).map_or(ty.to_string(), |t| t.to_string())
+        }
+        Err(_) => package::class_name(&value.get_type()),
+    };
+    let list = |types: Vec<String>| types.join(", ");
+    let given = list(values.iter().map(describe).collect());
+    let params = |known: &Signature| list(known.params.iter().map(Type::to_string).collect());
+    let known: String = declared.iter().map(|known| format!("\n  ({})", params(known))).collect();
+    PyTypeError::new_err(format!(
+        "No matching definition for argument type(s) {given}\nThe function accepts:{known}"
+    ))
+}
+
+#[pymethods]
+impl Dispatcher {
+    #[new]
+    fn new(function: Bound<'_, PyFunction>, settings: Given<'_>) -> PyResult<Self> {
+        let py = function.py();
+        let state = State {
+            parameters: RefCell::new(Rc::new(Parameters::of(&function)?)),
+            settings: RefCell::new(Rc::new(Settings::new(settings)?)),
+            declared: RefCell::default(),
+            changes: RefCell::default(),
+            has_warned: Cell::new(false),
+        };
+        Ok(Self {
+            slot: vectorcall::Slot::NEW,
+            function: function.unbind(),
+            specializations: PyList::empty(py).unbind(),
+            frozen: PyDict::new(py).unbind(),
+            state: UnderGil::new(state),
+        })
+    }
+
+    /// Turns on the fast way in for this dispatcher's class.
+    fn _install(this: &Bound<'_, Self>) -> PyResult<()> {
+        this.get().slot.install(this)
+    }
+
+    #[pyo3(signature = (*arguments, **keywords))]
+    fn __call__<'py>(
+        this: &Bound<'py, Self>,
+        arguments: &Bound<'py, PyTuple>,
+        keywords: Option<&Bound<'py, PyDict>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let values: Values<'_> =
+            arguments.iter().chain(keywords.iter().flat_map(|k| k.values())).collect();
+        let names = keywords.map(|keywords| keywords.keys().to_tuple());
+        Self::call(this, Arguments { values: &values, keywords: names.as_ref() })
+    }
+
+    fn __get__<'py>(
+        this: Bound<'py, Self>,
+        instance: Option<Bound<'py, PyAny>>,
+        _class: Option<Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        match instance {
+            Some(instance) => package::find(this.py(), "types.MethodType")?.call1((this, instance)),
+            None => Ok(this.into_any()),
+        }
+    }
+
+    /// The undecorated function.
+    #[getter]
+    fn py_func(&self, py: Python<'_>) -> Py<PyFunction> {
+        self.function.clone_ref(py)
+    }
+
+    #[getter]
+    fn _specializations<'py>(&self, py: Python<'py>) -> Vec<Bound<'py, Specialization>> {
+        self.specializations(py)
+    }
+
+    /// Makes these the only signatures that calls may use. None lifts that.
+    fn _declare(&self, py: Python<'_>, signatures: Vec<Bound<'_, PyAny>>) -> PyResult<()> {
+        let signatures = signatures.iter().map(|signature| self.complete(signature));
+        self.state.get(py).declared.replace(signatures.collect::<PyResult<_>>()?);
+        self.specializations(py).iter().for_each(|known| known.get().accept_only_own(py));
+        Ok(())
+    }
+
+    fn _compile(this: &Bound<'_, Self>, signature: &Bound<'_, PyAny>) -> PyResult<()> {
+        let signature = this.get().complete(signature)?;
+        if this.get().settings(this.py()).interpreter != Interpreter::Always {
+            Self::compile(this, signature, Objects::default())?;
+        }
+        Ok(())
+    }
+
+    /// Forgets all code and frozen values, then compiles each signature again.
+    fn _recompile(this: &Bound<'_, Self>, settings: Given<'_>) -> PyResult<()> {
+        let (py, dispatcher) = (this.py(), this.get());
+        let (state, earlier) = (dispatcher.state.get(py), dispatcher.specializations(py));
+        state.settings.replace(Rc::new(Settings::new(settings)?));
+        state.changes.take();
+        dispatcher.frozen.bind(py).clear();
+        dispatcher.specializations.bind(py).del_slice(0, usize::MAX)?;
+        if dispatcher.settings(py).interpreter != Interpreter::Always {
+            for old in earlier.iter().map(Bound::get) {
+                Self::compile(this, old.signature(py).clone(), old.objects(py).clone_ref(py))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.function)?;
+        visit.call(&self.specializations)?;
+        visit.call(&self.frozen)
+    }
+}

@@ -1,0 +1,95 @@
+//! What running code asks of the interpreter.
+
+use std::time::{Duration, Instant};
+
+use keelback_runtime::{Environment, Stopped};
+use pyo3::prelude::*;
+
+use crate::package;
+
+/// How a call treats the GIL.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Gil {
+    /// Held throughout, because other threads could see or change what the call works on.
+    Held,
+    /// Offered to other threads now and then.
+    Shared,
+    Released,
+}
+
+/// Taking the GIL from a busy thread costs a switch interval of 5 ms, so it must be rare.
+const BETWEEN_TURNS: Duration = Duration::from_millis(50);
+
+pub struct Interpreter {
+    pub gil: Gil,
+    last_turn: Option<Instant>,
+    /// Only the main thread handles signals.
+    is_main_thread: Option<bool>,
+    /// Why the call was stopped.
+    pub error: Option<Box<PyErr>>,
+}
+
+impl Interpreter {
+    #[inline]
+    pub fn new(gil: Gil) -> Self {
+        Self { gil, last_turn: None, is_main_thread: None, error: None }
+    }
+
+    fn attempt(
+        &mut self,
+        action: impl FnOnce(&mut Self, Python<'_>) -> PyResult<()>,
+    ) -> Result<(), Stopped> {
+        // A daemon thread may outlive the interpreter.
+        let outcome = Python::try_attach(|py| action(self, py)).ok_or(Stopped)?;
+        outcome.map_err(|error| {
+            self.error = Some(Box::new(error));
+            Stopped
+        })
+    }
+
+    /// As in `print`, nothing happens if `sys.stdout` is `None`.
+    fn with_stdout(
+        &mut self,
+        action: impl FnOnce(Bound<'_, PyAny>) -> PyResult<()>,
+    ) -> Result<(), Stopped> {
+        self.attempt(|_, py| match package::find(py, "sys.stdout")? {
+            stdout if stdout.is_none() => Ok(()),
+            stdout => action(stdout),
+        })
+    }
+
+    fn is_turn_due(&mut self) -> bool {
+        self.last_turn.get_or_insert_with(Instant::now);
+        self.last_turn.take_if(|last| last.elapsed() >= BETWEEN_TURNS).is_some()
+    }
+}
+
+impl Environment for Interpreter {
+    fn write(&mut self, text: &str) -> Result<(), Stopped> {
+        self.with_stdout(|stdout| stdout.call_method1("write", (text,)).map(drop))
+    }
+
+    fn flush(&mut self) -> Result<(), Stopped> {
+        self.with_stdout(|stdout| stdout.call_method0("flush").map(drop))
+    }
+
+    fn poll(&mut self) -> Result<(), Stopped> {
+        if self.gil == Gil::Released && (self.is_main_thread == Some(false) || !self.is_turn_due())
+        {
+            return Ok(());
+        }
+        self.attempt(|this, py| {
+            let gil = this.gil;
+            match gil {
+                Gil::Shared if this.is_turn_due() => py.detach(|| ()),
+                Gil::Released if this.is_main_thread.is_none() => {
+                    let main = package::find(py, "threading.main_thread")?.call0()?;
+                    let this_thread = package::find(py, "threading.get_ident")?.call0()?;
+                    this.is_main_thread = Some(main.getattr("ident")?.eq(this_thread)?);
+                }
+                _ => {}
+            }
+            py.check_signals()
+        })
+    }
+}

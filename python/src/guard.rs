@@ -1,0 +1,165 @@
+//! What a compilation read from the live program, which is checked again on each call.
+
+use std::cell::Cell;
+use std::ptr;
+
+use keelback_runtime::Word;
+use keelback_types::Type;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyFunction, PyString, PyType};
+use pyo3::{PyTraverseError, PyVisit, ffi};
+
+use crate::objects::Objects;
+use crate::parameters::{self, DefaultValue};
+use crate::{marshal, typing};
+
+pub struct Guard {
+    pub key: Key,
+    pub place: Place,
+    pub expected: Expected,
+}
+
+/// Names a place across compilations: the address of what holds it, and its name there.
+pub type Key = (usize, keelback_syntax::Name);
+
+pub enum Expected {
+    /// This object was compiled in, with this type and these leaves. An equal one will do.
+    Constant(Py<PyAny>, Type, Vec<Word>),
+    /// Only this object will do.
+    Same(Py<PyAny>),
+    /// The value is a hidden argument of this type.
+    Argument(Type),
+    /// The compilation failed on a value of this class, or on there being none.
+    Unusable(Option<Py<PyType>>),
+}
+
+impl Guard {
+    #[inline]
+    pub fn accepts(&self, value: Option<&Bound<'_, PyAny>>) -> bool {
+        match (&self.expected, value) {
+            (Expected::Constant(object, ..) | Expected::Same(object), Some(value))
+                if value.is(object) =>
+            {
+                true
+            }
+            (Expected::Argument(ty), Some(value)) => typing::has_type(value, ty),
+            (Expected::Constant(_, ty, leaves), Some(value)) => is_equal(value, ty, leaves),
+            (Expected::Unusable(class), value) => {
+                class.as_ref().map(Py::as_ptr) == value.map(|value| value.get_type_ptr().cast())
+            }
+            _ => false,
+        }
+    }
+
+    pub fn holds(&self, py: Python<'_>) -> bool {
+        self.accepts(self.place.read(py).as_ref())
+    }
+
+    pub fn traverse(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        match &self.expected {
+            Expected::Constant(object, ..) | Expected::Same(object) => visit.call(object)?,
+            Expected::Unusable(class) => visit.call(class)?,
+            Expected::Argument(_) => {}
+        }
+        match &self.place {
+            Place::Global { globals, builtins } => {
+                visit.call(&globals.dict).and_then(|()| visit.call(&builtins.dict))
+            }
+            Place::Entry(entry) => visit.call(&entry.dict),
+            Place::Attribute(object, _) | Place::Cell(object) | Place::Fixed(object) => {
+                visit.call(object)
+            }
+            Place::Default(function, _) | Place::Code(function) => visit.call(function),
+        }
+    }
+}
+
+#[cold]
+fn is_equal(value: &Bound<'_, PyAny>, ty: &Type, leaves: &[Word]) -> bool {
+    typing::constant_type(value, &mut Objects::default()).is_ok_and(|found| found == *ty)
+        && marshal::constant_leaves(value, ty).is_ok_and(|found| found == leaves)
+}
+
+/// Somewhere that a program can rebind.
+pub enum Place {
+    Global {
+        globals: Entry,
+        builtins: Entry,
+    },
+    Entry(Entry),
+    Attribute(Py<PyAny>, Py<PyString>),
+    Cell(Py<PyAny>),
+    Default(Py<PyFunction>, DefaultValue),
+    Code(Py<PyFunction>),
+    /// A frozen name's value. An array there may still be reshaped.
+    Fixed(Py<PyAny>),
+}
+
+impl Place {
+    /// `None` if nothing is bound there.
+    #[inline]
+    pub fn read<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyAny>> {
+        match self {
+            Self::Global { globals, builtins } => globals.read(py).or_else(|| builtins.read(py)),
+            Self::Entry(entry) => entry.read(py),
+            Self::Attribute(object, name) => object.bind(py).getattr(name).ok(),
+            // SAFETY: it is a cell, which gives a new reference, or null if it is empty.
+            Self::Cell(cell) => unsafe {
+                Bound::from_owned_ptr_or_opt(py, ffi::PyCell_Get(cell.as_ptr()))
+            },
+            Self::Default(function, default) => default.read(function.bind(py)),
+            Self::Code(function) => Some(parameters::code_of(function.bind(py)).to_owned()),
+            Self::Fixed(value) => Some(value.bind(py).clone()),
+        }
+    }
+}
+
+/// A key of a dict. Looking where the key was last seen is several times faster than hashing.
+pub struct Entry {
+    dict: Py<PyDict>,
+    key: Py<PyString>,
+    /// Where `PyDict_Next` found it. Past the end if the dict's key is another, equal string.
+    last_seen: Cell<Option<isize>>,
+}
+
+impl Entry {
+    pub fn new(dict: Bound<'_, PyDict>, key: &str) -> Self {
+        let key = PyString::intern(dict.py(), key).unbind();
+        Self { dict: dict.unbind(), key, last_seen: Cell::new(None) }
+    }
+
+    #[inline]
+    pub fn read<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyAny>> {
+        if let Some(mut position) = self.last_seen.get()
+            && let Some((key, value)) = self.next(&mut position)
+            && key == self.key.as_ptr()
+        {
+            // SAFETY: the dict holds the value.
+            return Some(unsafe { Bound::from_borrowed_ptr(py, value) });
+        }
+        let value = self.dict.bind(py).get_item(&self.key).ok().flatten();
+        if self.last_seen.get() != Some(isize::MAX) {
+            self.last_seen.set(value.as_ref().map(|_| self.locate().unwrap_or(isize::MAX)));
+        }
+        value
+    }
+
+    #[inline]
+    fn next(&self, position: &mut isize) -> Option<(*mut ffi::PyObject, *mut ffi::PyObject)> {
+        let (mut key, mut value) = (ptr::null_mut(), ptr::null_mut());
+        // SAFETY: `PyDict_Next` checks the position against the dict's present size.
+        let found = unsafe { ffi::PyDict_Next(self.dict.as_ptr(), position, &mut key, &mut value) };
+        (found != 0).then_some((key, value))
+    }
+
+    #[cold]
+    fn locate(&self) -> Option<isize> {
+        let mut position = 0;
+        loop {
+            let before = position;
+            if self.next(&mut position)?.0 == self.key.as_ptr() {
+                return Some(before);
+            }
+        }
+    }
+}

@@ -1,0 +1,234 @@
+//! The compiler's questions, answered from live objects.
+
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use keelback_compiler::{Binding, Host, HostFunction};
+use keelback_syntax::{Diagnostic, Source, tree};
+use keelback_types::{HostId, Inlining, Type};
+use pyo3::exceptions::PyException;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyFunction, PyString, PyType};
+use rustc_hash::FxHashSet;
+
+use crate::dispatcher::Dispatcher;
+use crate::guard::{Entry, Expected, Guard, Key, Place};
+use crate::objects::Objects;
+use crate::parameters::{self, Parameters};
+use crate::typing::{self, Refusal};
+use crate::{marshal, package};
+
+/// Serves one compilation of `entry`.
+pub struct LiveHost<'a, 'py> {
+    entry: &'a Bound<'py, Dispatcher>,
+    /// Places whose values are to be passed on each call, because they keep changing.
+    restless: &'a FxHashSet<Key>,
+    findings: RefCell<Findings>,
+}
+
+/// What a compilation depends on.
+#[derive(Default)]
+pub struct Findings {
+    /// A hidden argument's [`HostId`] is the index of its guard.
+    pub guards: Vec<Guard>,
+    pub objects: Objects,
+    /// Such as a `KeyboardInterrupt`: no fault of the function's, and to be raised as it is.
+    pub interruption: Option<PyErr>,
+}
+
+impl Host for LiveHost<'_, '_> {
+    fn function(&self, id: HostId) -> Result<Arc<HostFunction>, Diagnostic> {
+        let (function, dispatcher) = self.resolve(id);
+        let code = parameters::code_of(&function).to_owned();
+        self.findings.borrow_mut().guards.push(Guard {
+            key: (function.as_ptr().addr(), "__code__".into()),
+            place: Place::Code(function.clone().unbind()),
+            expected: Expected::Same(code.unbind()),
+        });
+        let tree = self.tree(&function)?;
+        Ok(Arc::new(match dispatcher {
+            Some(dispatcher) => dispatcher.get().describe(function.py(), tree),
+            None => HostFunction {
+                tree,
+                options: None,
+                inlining: Inlining::Auto,
+                locals: Vec::new(),
+                signatures: Vec::new(),
+            },
+        }))
+    }
+
+    fn global(&self, id: HostId, name: &str) -> Result<Binding, Diagnostic> {
+        let (function, dispatcher) = self.resolve(id);
+        let (holder, place) = self.check(place_of_name(&function, name))?;
+        self.bind((holder, name.into()), place, dispatcher.as_ref(), || {
+            Diagnostic::new(format!("name `{name}` is not defined"))
+                .help("define it before the first call")
+        })
+    }
+
+    fn attribute(&self, namespace: HostId, name: &str) -> Result<Binding, Diagnostic> {
+        let py = self.entry.py();
+        let object = self.findings.borrow().objects.get(py, namespace);
+        if let Ok(class) = object.cast::<PyType>()
+            && name == "__mro__"
+        {
+            // A base that compiled code cannot name is one that it cannot ask about.
+            let objects = &mut self.findings.borrow_mut().objects;
+            let bases = class.mro().iter().flat_map(|base| objects.identify(&base));
+            return Ok(Binding::of(Type::tuple(bases)));
+        }
+        // Asking first lets a lazy module import what it offers, and put it in its dict.
+        let value = self.check(object.getattr_opt(name))?;
+        let module = self.check(object.cast::<PyModule>().map_err(PyErr::from))?;
+        let entry = Entry::new(module.dict(), name);
+        let place = match (value, entry.read(py)) {
+            (Some(value), Some(found)) if value.is(&found) => Place::Entry(entry),
+            _ => Place::Attribute(object.clone().unbind(), PyString::intern(py, name).unbind()),
+        };
+        self.bind((module.dict().as_ptr().addr(), name.into()), place, None, || {
+            let module = module.name().map(|name| name.to_string()).unwrap_or_default();
+            Diagnostic::new(format!("module `{module}` has no attribute `{name}`"))
+        })
+    }
+
+    fn default(&self, id: HostId, param: &str) -> Result<Binding, Diagnostic> {
+        let (function, dispatcher) = self.resolve(id);
+        let missing = || Diagnostic::new(format!("the parameter `{param}` has lost its default"));
+        let default = self.check(Parameters::of(&function))?.default_named(function.py(), param);
+        let key = (function.as_ptr().addr(), param.into());
+        let place = Place::Default(function.unbind(), default.ok_or_else(missing)?);
+        self.bind(key, place, dispatcher.as_ref(), missing)
+    }
+}
+
+impl<'a, 'py> LiveHost<'a, 'py> {
+    pub fn new(
+        entry: &'a Bound<'py, Dispatcher>,
+        objects: Objects,
+        restless: &'a FxHashSet<Key>,
+    ) -> Self {
+        let findings = RefCell::new(Findings { objects, ..Findings::default() });
+        Self { entry, restless, findings }
+    }
+
+    pub fn entry(&self) -> HostId {
+        self.findings.borrow_mut().objects.keep(self.entry.as_any())
+    }
+
+    pub fn finish(self) -> Findings {
+        self.findings.into_inner()
+    }
+
+    fn resolve(&self, id: HostId) -> (Bound<'py, PyFunction>, Option<Bound<'py, Dispatcher>>) {
+        let py = self.entry.py();
+        let object = self.findings.borrow().objects.get(py, id);
+        match object.cast::<Dispatcher>() {
+            Ok(dispatcher) => (dispatcher.get().function(py).clone(), Some(dispatcher.clone())),
+            Err(_) => (object.cast_into().expect("the id is a function's"), None),
+        }
+    }
+
+    /// The one place where a function becomes a syntax tree.
+    fn tree(&self, function: &Bound<'py, PyFunction>) -> Result<Arc<tree::Function>, Diagnostic> {
+        let find = package::find(function.py(), "keelback.source.find");
+        let found = find.and_then(|find| find.call1((function,))?.extract());
+        if let Some((path, text, first_line)) = self.check(found)? {
+            return keelback_syntax::parse_function(Arc::new(Source { path, text, first_line }));
+        }
+        let name = self.check(function.getattr("__qualname__"))?;
+        Err(Diagnostic::new(format!("cannot find the source of `{name}`"))
+            .note("it was not defined in a file or a notebook, or its file has changed since")
+            .help("define it in a file, and import that file again after editing it"))
+    }
+
+    /// Reads a place, and guards what the compilation may assume of it.
+    fn bind(
+        &self,
+        key: Key,
+        place: Place,
+        reader: Option<&Bound<'py, Dispatcher>>,
+        missing: impl FnOnce() -> Diagnostic,
+    ) -> Result<Binding, Diagnostic> {
+        let py = self.entry.py();
+        let freezer =
+            reader.into_iter().chain([self.entry]).find(|d| d.get().settings(py).freeze_globals);
+        let (value, place) = match (place.read(py), freezer) {
+            (Some(value), Some(freezer)) => {
+                let value = self.check(freezer.get().freeze(&key, value))?;
+                (Some(value.clone()), Place::Fixed(value.unbind()))
+            }
+            (value, _) => (value, place),
+        };
+        let mut findings = self.findings.borrow_mut();
+        let Findings { guards, objects, .. } = &mut *findings;
+        let expected = match &value {
+            Some(value) => expectation(value, self.restless.contains(&key), objects)
+                .map_err(Refusal::into_diagnostic),
+            None => Err(missing()),
+        };
+        // Functions of one module share its names, and so their guards.
+        let is_frozen = |place: &Place| matches!(place, Place::Fixed(_));
+        let known = guards.iter().position(|guard| {
+            guard.key == key
+                && is_frozen(&guard.place) == is_frozen(&place)
+                && guard.accepts(value.as_ref())
+        });
+        let binding = expected.as_ref().map_err(Diagnostic::clone).map(|expected| match expected {
+            Expected::Constant(_, ty, leaves) => Binding::Constant(ty.clone(), leaves.clone()),
+            Expected::Argument(ty) => {
+                Binding::Variable(ty.clone(), HostId(known.unwrap_or(guards.len()) as u64))
+            }
+            _ => unreachable!("a usable value is a constant or an argument"),
+        });
+        if known.is_none() {
+            let unusable = |_| Expected::Unusable(value.map(|value| value.get_type().unbind()));
+            guards.push(Guard { key, place, expected: expected.unwrap_or_else(unusable) });
+        }
+        binding
+    }
+
+    fn check<T>(&self, result: PyResult<T>) -> Result<T, Diagnostic> {
+        result.map_err(|error| {
+            let diagnostic = Diagnostic::new(error.to_string());
+            if !error.is_instance_of::<PyException>(self.entry.py()) {
+                self.findings.borrow_mut().interruption.get_or_insert(error);
+            }
+            diagnostic
+        })
+    }
+}
+
+fn expectation(
+    value: &Bound<'_, PyAny>,
+    is_restless: bool,
+    objects: &mut Objects,
+) -> Result<Expected, Refusal> {
+    let ty = typing::constant_type(value, objects)?;
+    if ty.holds_references() {
+        return typing::type_of(value, objects).map(Expected::Argument);
+    }
+    if is_restless
+        && let Ok(ty) = typing::type_of(value, objects)
+        && !ty.is_static()
+    {
+        return Ok(Expected::Argument(ty));
+    }
+    let leaves =
+        marshal::constant_leaves(value, &ty).map_err(|e| Diagnostic::new(e.to_string()))?;
+    Ok(Expected::Constant(value.clone().unbind(), ty, leaves))
+}
+
+/// Where `function` finds a name that is not its own, and the address of what holds that.
+fn place_of_name(function: &Bound<'_, PyFunction>, name: &str) -> PyResult<(usize, Place)> {
+    let free: Vec<String> = parameters::code_of(function).getattr("co_freevars")?.extract()?;
+    if let Some(index) = free.iter().position(|free| free == name) {
+        let cell = function.getattr("__closure__")?.get_item(index)?;
+        return Ok((cell.as_ptr().addr(), Place::Cell(cell.unbind())));
+    }
+    let dict = |name| PyResult::Ok(function.getattr(name)?.cast_into::<PyDict>()?);
+    let globals = dict("__globals__")?;
+    let holder = globals.as_ptr().addr();
+    let builtins = Entry::new(dict("__builtins__")?, name);
+    Ok((holder, Place::Global { globals: Entry::new(globals, name), builtins }))
+}

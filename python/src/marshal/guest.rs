@@ -1,0 +1,187 @@
+//! A Wasm instance's memory, to and from which arrays are copied.
+//!
+//! Arrays keep their strides, and those that overlap share one block, so that the call sees the
+//! same aliasing as it would natively.
+
+use std::ops::Range;
+use std::{ptr, slice};
+
+use keelback_runtime::{Heap, Word, header};
+use pyo3::exceptions::PyMemoryError;
+use pyo3::prelude::*;
+
+use super::{Memory, copy_out, for_each_array, outside_memory};
+use crate::array::{Array, View};
+
+/// Copies keep their addresses modulo this, and so their alignment.
+const ALIGNMENT: usize = 16;
+
+pub struct Guest<'a, 'py, H: Heap> {
+    pub heap: &'a mut H,
+    lent: Vec<Array<'py>>,
+    regions: Vec<Region<'py>>,
+}
+
+/// A guest's block, of which we own one share, and the host's memory that stands for its payload.
+struct Region<'py> {
+    block: Word,
+    host: Range<usize>,
+    /// What is added to an address of the host's to give the guest's.
+    shift: usize,
+    /// Keeps `host` alive.
+    base: Array<'py>,
+}
+
+impl<'a, 'py, H: Heap> Guest<'a, 'py, H> {
+    /// Copies in all the arrays among `values`.
+    pub fn new<'v>(
+        heap: &'a mut H,
+        values: impl Iterator<Item = &'v Bound<'py, PyAny>>,
+    ) -> PyResult<Self>
+    where
+        'py: 'v,
+    {
+        let mut guest = Self { heap, lent: Vec::new(), regions: Vec::new() };
+        values.for_each(|value| for_each_array(value, &mut |array| guest.lent.push(array.clone())));
+        let extent = |array: &Array<'py>| Some((array.view()?.extent()?, array.clone()));
+        let extents: Option<Vec<_>> = guest.lent.iter().map(extent).collect();
+        let mut extents = extents.ok_or_else(no_room)?;
+        extents.sort_by_key(|(extent, _)| (extent.start, extent.is_empty()));
+        extents.dedup_by(|(next, _), (merged, _)| {
+            let overlaps = next.start < merged.end;
+            if overlaps {
+                merged.end = merged.end.max(next.end);
+            }
+            overlaps
+        });
+        for (host, base) in extents {
+            let padding = host.start % ALIGNMENT;
+            let block = guest.heap.allocate((padding + host.len()) as u64, 0, 0);
+            let block = block.ok_or_else(no_room)?;
+            let shift =
+                (block as usize + header::PAYLOAD as usize + padding).wrapping_sub(host.start);
+            guest.regions.push(Region { block, host, shift, base });
+        }
+        // SAFETY: a run holds elements of an array that we keep alive.
+        guest.transfer(
+            |_| true,
+            |host, guest| unsafe {
+                guest.copy_from_slice(slice::from_raw_parts(host, guest.len()));
+            },
+        )?;
+        Ok(guest)
+    }
+
+    /// Gives the arrays that were copied in whatever the call wrote to them.
+    pub fn copy_back(&mut self) -> PyResult<()> {
+        // SAFETY: a run holds elements of a writable array that we keep alive.
+        self.transfer(Array::is_writable, |host, guest| unsafe {
+            slice::from_raw_parts_mut(host, guest.len()).copy_from_slice(guest);
+        })
+    }
+
+    /// Copies elements alone, as what lies between them may not be the call's to see or change.
+    fn transfer(
+        &mut self,
+        is_wanted: impl Fn(&Array<'py>) -> bool,
+        copy: impl Fn(*mut u8, &mut [u8]),
+    ) -> PyResult<()> {
+        for view in self.lent.iter().filter(|array| is_wanted(array)).flat_map(Array::view) {
+            let (region, extent) = region_of(&self.regions, &view)?;
+            let start = extent.start.wrapping_add(region.shift) as Word;
+            // SAFETY: the extent is within the region's block.
+            let bytes =
+                unsafe { self.heap.bytes(start, extent.len()) }.ok_or_else(outside_memory)?;
+            view.for_each_run(&mut |run| {
+                let guest = &mut bytes[run.start - extent.start..run.end - extent.start];
+                copy(ptr::with_exposed_provenance_mut(run.start), guest);
+            });
+        }
+        Ok(())
+    }
+
+    /// Copies out a block that the call made. All the results that are views of it share the copy.
+    ///
+    /// # Safety
+    /// `block` is live.
+    unsafe fn copy_block(&mut self, py: Python<'py>, block: Word) -> PyResult<&Region<'py>> {
+        let payload = block as usize + header::PAYLOAD as usize;
+        // SAFETY: a block has a header, which gives the size of the payload that follows.
+        let base = unsafe {
+            let size = self.heap.bytes(block + Word::from(header::BYTES), size_of::<Word>());
+            let size = size.and_then(|size| size.first_chunk()).ok_or_else(outside_memory)?;
+            let size = Word::from_le_bytes(*size) as usize;
+            let base = Array::copy_of(
+                py,
+                self.heap.bytes(payload as Word, size).ok_or_else(outside_memory)?,
+            )?;
+            self.heap.retain(block);
+            base
+        };
+        let host = base.address()..base.address() + base.shape()[0] as usize;
+        Ok(self.regions.push_mut(Region {
+            block,
+            shift: payload.wrapping_sub(host.start),
+            host,
+            base,
+        }))
+    }
+}
+
+impl<'py, H: Heap> Memory<'py> for Guest<'_, 'py, H> {
+    fn heap(&mut self) -> &mut dyn Heap {
+        self.heap
+    }
+
+    fn lend(&mut self, array: &Array<'py>) -> PyResult<[Word; 2]> {
+        let (region, _) = region_of(&self.regions, &array.view().ok_or_else(outside_memory)?)?;
+        Ok([region.block, array.address().wrapping_add(region.shift) as Word])
+    }
+
+    unsafe fn adopt(&mut self, py: Python<'py>, owner: Word, view: View) -> PyResult<Array<'py>> {
+        // SAFETY: the array is live, and so is its owner. A view is only made of memory that has
+        // been seen to lie in a region, whose base keeps it alive.
+        unsafe {
+            if owner == 0 {
+                return copy_out(py, self.heap, view);
+            }
+            let region = match self.regions.iter().find(|region| region.block == owner) {
+                Some(region) => region,
+                None => self.copy_block(py, owner)?,
+            };
+            let view = View { address: view.address.wrapping_sub(region.shift), ..view };
+            let (is_inside, base) = (region.holds(&view).is_some(), region.base.clone());
+            match self.lent.iter().find(|array| array.is(&view)) {
+                Some(array) => Ok(array.clone()),
+                None if is_inside || view.is_empty() => Array::over(&view, base.into_object()),
+                None => Err(outside_memory()),
+            }
+        }
+    }
+}
+
+impl<H: Heap> Drop for Guest<'_, '_, H> {
+    fn drop(&mut self) {
+        // SAFETY: we own one share of each.
+        self.regions.iter().for_each(|region| unsafe { self.heap.release(region.block) });
+    }
+}
+
+impl Region<'_> {
+    /// The view's extent, if that is within the region.
+    fn holds(&self, view: &View) -> Option<Range<usize>> {
+        view.extent().filter(|it| self.host.start <= it.start && it.end <= self.host.end)
+    }
+}
+
+fn region_of<'a, 'py>(
+    regions: &'a [Region<'py>],
+    view: &View,
+) -> PyResult<(&'a Region<'py>, Range<usize>)> {
+    let found = regions.iter().find_map(|region| Some((region, region.holds(view)?)));
+    found.ok_or_else(outside_memory)
+}
+
+fn no_room() -> PyErr {
+    PyMemoryError::new_err("the arrays do not fit in WebAssembly's memory")
+}

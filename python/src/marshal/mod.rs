@@ -1,0 +1,275 @@
+//! Values, between Python objects and [leaves](keelback_types::layout), on every back end.
+//!
+//! A new kind of value needs an arm in [`crate::typing`], in [`push`] and in [`Reader::read`].
+
+pub mod guest;
+pub mod native;
+pub mod number;
+
+use keelback_runtime::{Heap, Word};
+use keelback_types::{ArrayType, ClassKind, Composite, NumberKind, Order, Type};
+use pyo3::exceptions::{PyRuntimeError, PyTypeError};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use smallvec::{SmallVec, smallvec};
+
+use crate::array::{Array, View};
+use crate::objects::{Objects, has_no_object};
+use crate::{package, typing};
+
+pub type Words = SmallVec<[Word; 32]>;
+
+/// The memory that one call runs in.
+pub trait Memory<'py> {
+    fn heap(&mut self) -> &mut dyn Heap;
+
+    /// The owning block and the address that the call sees for `array`. They last as `self` does.
+    fn lend(&mut self, array: &Array<'py>) -> PyResult<[Word; 2]>;
+
+    /// The Python array for one that the call gave back.
+    ///
+    /// # Safety
+    /// `owner` and `view` are the leaves of a live array in this memory.
+    unsafe fn adopt(&mut self, py: Python<'py>, owner: Word, view: View) -> PyResult<Array<'py>>;
+}
+
+/// Appends the leaves of `value`, converted to `ty`. They borrow from `memory`.
+#[inline(always)]
+pub fn push<'py>(
+    memory: &mut impl Memory<'py>,
+    value: &Bound<'py, PyAny>,
+    ty: &Type,
+    words: &mut Words,
+) -> PyResult<()> {
+    match ty {
+        Type::Number(wanted) => {
+            let (found, mut leaves) = number::read(value).ok_or_else(|| mismatch(value, ty))?;
+            if found.dtype != wanted.dtype {
+                leaves = number::convert(value.py(), found.dtype, leaves, wanted.dtype)?;
+            }
+            words.push(leaves[0]);
+            if wanted.dtype.kind == NumberKind::Complex {
+                words.push(leaves[1]);
+            }
+            Ok(())
+        }
+        Type::Array(wanted) => {
+            let array =
+                Array::of(value).filter(|array| array.shape().len() == usize::from(wanted.rank));
+            let array = array.ok_or_else(|| mismatch(value, ty))?;
+            let [owner, address] = memory.lend(array)?;
+            words.push(owner);
+            words.push(address);
+            array.shape().iter().for_each(|&length| words.push(length as Word));
+            if wanted.order == Order::Any {
+                array.strides().iter().for_each(|&stride| words.push(stride as Word));
+            }
+            Ok(())
+        }
+        _ => push_other(memory, value, ty, words),
+    }
+}
+
+fn push_other<'py>(
+    memory: &mut impl Memory<'py>,
+    value: &Bound<'py, PyAny>,
+    ty: &Type,
+    words: &mut Words,
+) -> PyResult<()> {
+    match (ty, value.cast_exact::<PyTuple>()) {
+        (Type::Static(_), _) => Ok(()),
+        (Type::Tuple(types), Ok(items)) if items.len() == types.len() => {
+            let mut items = items.as_slice().iter().zip(&types[..]);
+            items.try_for_each(|(item, ty)| push(memory, item, ty, words))
+        }
+        (Type::Union(members), _) => {
+            let exact = members.iter().position(|member| typing::has_type(value, member));
+            let held = exact.or_else(|| members.iter().position(|member| !member.is_static()));
+            let held = held.ok_or_else(|| mismatch(value, ty))?;
+            words.push(held as Word);
+            for (index, member) in members.iter().enumerate() {
+                if index == held {
+                    push(memory, value, member, words)?;
+                } else {
+                    words.resize(words.len() + member.leaf_count(), 0);
+                }
+            }
+            Ok(())
+        }
+        _ => Err(mismatch(value, ty)),
+    }
+}
+
+#[cold]
+fn mismatch(value: &Bound<'_, PyAny>, ty: &Type) -> PyErr {
+    let class = package::class_name(&value.get_type());
+    PyTypeError::new_err(format!("cannot convert `{class}` to {ty}"))
+}
+
+/// The leaves of a value whose type holds no references.
+pub fn constant_leaves(value: &Bound<'_, PyAny>, ty: &Type) -> PyResult<Vec<Word>> {
+    let mut words = Words::new();
+    push(&mut native::Native::new(false), value, ty, &mut words)?;
+    Ok(words.into_vec())
+}
+
+/// Visits every array that [`push`] would lend.
+pub fn for_each_array<'py>(value: &Bound<'py, PyAny>, visit: &mut impl FnMut(&Array<'py>)) {
+    if let Some(array) = Array::of(value) {
+        visit(array);
+    } else if let Ok(items) = value.cast_exact::<PyTuple>() {
+        items.as_slice().iter().for_each(|item| for_each_array(item, visit));
+    }
+}
+
+/// Whether [`take`] can make a Python object of a value of this type.
+pub fn can_return(ty: &Type) -> bool {
+    match ty {
+        Type::Never | Type::Static(_) | Type::Number(_) => true,
+        Type::Array(array) => array.element.as_number().is_some(),
+        Type::Tuple(types) | Type::Union(types) => types.iter().all(can_return),
+        Type::Record(record) => {
+            let is_built_from_fields = match record.class.kind {
+                ClassKind::Exception | ClassKind::Message => true,
+                _ => matches!(record.class.name.as_str(), "builtins.range" | "builtins.slice"),
+            };
+            is_built_from_fields && record.fields.iter().all(can_return)
+        }
+        Type::Object(_) | Type::Pointer(_) => false,
+    }
+}
+
+/// Makes the Python object for a value, and gives up the references among its leaves.
+///
+/// # Safety
+/// `words` starts with the leaves of a live value of type `ty` in `memory`, which the caller owns.
+#[inline(always)]
+pub unsafe fn take<'py>(
+    py: Python<'py>,
+    memory: &mut impl Memory<'py>,
+    objects: &Objects,
+    ty: &Type,
+    words: &[Word],
+) -> PyResult<Bound<'py, PyAny>> {
+    let mut reader = Reader { py, memory, objects, words };
+    if let Type::Number(number) = ty {
+        return reader.number(number.dtype);
+    }
+    let object = reader.read(ty);
+    let mut words = words.iter();
+    ty.for_each_leaf(&mut |leaf| {
+        if let Some(&block) = words.next().filter(|_| leaf.is_reference) {
+            // SAFETY: the caller owns this reference. A union's other members are null.
+            unsafe { memory.heap().release(block) };
+        }
+    });
+    object
+}
+
+/// Only [`take`] makes one, so `words` are the leaves of live values.
+struct Reader<'a, 'py, M> {
+    py: Python<'py>,
+    memory: &'a mut M,
+    objects: &'a Objects,
+    words: &'a [Word],
+}
+
+impl<'a, 'py, M: Memory<'py>> Reader<'a, 'py, M> {
+    fn read(&mut self, ty: &Type) -> PyResult<Bound<'py, PyAny>> {
+        match ty {
+            Type::Static(value) => self.objects.materialize(self.py, value),
+            Type::Number(number) => self.number(number.dtype),
+            Type::Array(array) => self.array(array),
+            Type::Tuple(types) => Ok(self.tuple(types)?.into_any()),
+            Type::Record(record) => self.record(record),
+            Type::Union(members) => {
+                let held = self.next(1)[0] as usize;
+                let mut object = Err(has_no_object(ty));
+                for (index, member) in members.iter().enumerate() {
+                    if index == held {
+                        object = Ok(self.read(member)?);
+                    } else {
+                        self.next(member.leaf_count());
+                    }
+                }
+                object
+            }
+            Type::Never | Type::Object(_) | Type::Pointer(_) => Err(has_no_object(ty)),
+        }
+    }
+
+    #[inline]
+    fn next(&mut self, count: usize) -> &'a [Word] {
+        let (next, rest) = self.words.split_at(count);
+        self.words = rest;
+        next
+    }
+
+    #[inline]
+    fn number(&mut self, dtype: keelback_types::DType) -> PyResult<Bound<'py, PyAny>> {
+        let first = self.next(1)[0];
+        let second = if dtype.kind == NumberKind::Complex { self.next(1)[0] } else { 0 };
+        number::object(self.py, dtype, [first, second])
+    }
+
+    fn tuple(&mut self, types: &[Type]) -> PyResult<Bound<'py, PyTuple>> {
+        let items = types.iter().map(|ty| self.read(ty));
+        let items = items.collect::<PyResult<SmallVec<[_; 8]>>>()?;
+        PyTuple::new(self.py, items)
+    }
+
+    fn record(&mut self, record: &Composite) -> PyResult<Bound<'py, PyAny>> {
+        let fields = self.tuple(&record.fields)?;
+        match record.class.kind {
+            ClassKind::Message => {
+                fields.get_item(0)?.call_method1("format", fields.get_slice(1, fields.len()))
+            }
+            _ => self.objects.class(self.py, &record.class)?.call1(fields),
+        }
+    }
+
+    fn array(&mut self, ty: &ArrayType) -> PyResult<Bound<'py, PyAny>> {
+        let dtype = ty.element.as_number().ok_or_else(|| has_no_object(ty))?.dtype;
+        let rank = usize::from(ty.rank);
+        let signed = |words: &[Word]| words.iter().map(|&word| word as isize).collect();
+        let (pointer, shape): (_, SmallVec<_>) = (self.next(2), signed(self.next(rank)));
+        let strides = match ty.order {
+            Order::Any => signed(self.next(rank)),
+            order => contiguous_strides(&shape, dtype.bytes.into(), order),
+        };
+        let address = pointer[1] as usize;
+        let view = View { dtype, address, shape, strides, writable: ty.writable };
+        // SAFETY: these are the leaves of a live array.
+        Ok(unsafe { self.memory.adopt(self.py, pointer[0], view) }?.into_object())
+    }
+}
+
+/// A copy of an array that no block owns.
+///
+/// # Safety
+/// The view is that of a live array in `heap`.
+unsafe fn copy_out<'py>(py: Python<'py>, heap: &mut dyn Heap, view: View) -> PyResult<Array<'py>> {
+    let extent = view.extent().ok_or_else(outside_memory)?;
+    // SAFETY: the extent lies in the array's memory, and the copy holds all of it.
+    unsafe {
+        let bytes = heap.bytes(extent.start as Word, extent.len()).ok_or_else(outside_memory)?;
+        let copy = Array::copy_of(py, bytes)?;
+        let address = copy.address() + (view.address - extent.start);
+        Array::over(&View { address, ..view }, copy.into_object())
+    }
+}
+
+fn outside_memory() -> PyErr {
+    PyRuntimeError::new_err("an array lies outside the memory of compiled code")
+}
+
+fn contiguous_strides(shape: &[isize], item: isize, order: Order) -> SmallVec<[isize; 4]> {
+    let mut strides = smallvec![0; shape.len()];
+    let mut stride = item;
+    for step in 0..shape.len() {
+        let axis = if order == Order::F { step } else { shape.len() - 1 - step };
+        strides[axis] = stride;
+        stride = stride.wrapping_mul(shape[axis].max(1));
+    }
+    strides
+}

@@ -1,0 +1,369 @@
+//! A function compiled for one signature and one state of the names that it reads.
+
+use std::cell::RefCell;
+use std::mem::MaybeUninit;
+use std::rc::Rc;
+use std::slice;
+
+use keelback_compiler::{Compiled, Failure, Host, Signature};
+use keelback_ir::low::{ErrorId, Module};
+use keelback_runtime::{Context, Word};
+use keelback_syntax::{Diagnostic, Location};
+use keelback_types::Type;
+use keelback_types::typed::Interface;
+use pyo3::exceptions::{PyOverflowError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use pyo3::{PyTraverseError, PyVisit};
+use rustc_hash::FxHashSet;
+
+use crate::backend::{self, Executable, Invocation, Machine};
+use crate::dispatcher::Dispatcher;
+use crate::environment::{self, Gil};
+use crate::guard::{Guard, Key};
+use crate::host::LiveHost;
+use crate::marshal::{self, Words, guest::Guest, native::Native};
+use crate::objects::Objects;
+use crate::package::{self, UnderGil};
+use crate::parameters::Values;
+use crate::settings::{Interpreter, Settings};
+use crate::{exception, type_objects, typing};
+
+#[pyclass(frozen, module = "keelback._native")]
+pub struct Specialization(UnderGil<Inner>);
+
+struct Inner {
+    signature: Signature,
+    /// Other argument types, which are converted to the signature's.
+    converted: RefCell<Rc<Vec<Vec<Type>>>>,
+    guards: Vec<Guard>,
+    objects: Objects,
+    /// `None` if the function cannot be compiled, which is not worth finding out on each call.
+    code: Option<Code>,
+}
+
+struct Code {
+    executable: Executable,
+    module: Module,
+    interface: Interface,
+    variables: Vec<(Location, Type)>,
+    result_words: usize,
+    /// Whether an array that is passed in may outlive the call, or come back from it.
+    keeps_arrays: bool,
+    gil: Gil,
+    /// Whether the original function may run after a result that the types cannot hold.
+    reruns: bool,
+}
+
+pub enum Outcome<'py> {
+    Finished(PyResult<Bound<'py, PyAny>>),
+    Interpret,
+}
+
+impl Specialization {
+    /// Compiles. If that fails, the specialization stands for the interpreter, and comes with why.
+    pub fn new(
+        dispatcher: &Bound<'_, Dispatcher>,
+        signature: &Signature,
+        objects: Objects,
+        restless: &FxHashSet<Key>,
+    ) -> PyResult<(Self, Option<Diagnostic>)> {
+        let py = dispatcher.py();
+        let settings = dispatcher.get().settings(py);
+        let host = LiveHost::new(dispatcher, objects, restless);
+        let compiled = compile(&host, signature, &settings, &mut |_, _| {});
+        let findings = host.finish();
+        if let Some(interruption) = findings.interruption {
+            return Err(interruption);
+        }
+        let (code, failure) = match compiled.and_then(|c| Code::new(py, c, &settings)) {
+            Ok(code) => (Some(code), None),
+            Err(Failure::Rejected(diagnostic)) => (None, Some(diagnostic)),
+            Err(Failure::Internal(problem)) if settings.interpreter == Interpreter::Never => {
+                return Err(package::internal_error(py, &problem));
+            }
+            Err(Failure::Internal(problem)) => (None, Some(Diagnostic::new(problem))),
+        };
+        let this = Self(UnderGil::new(Inner {
+            signature: signature.clone(),
+            converted: RefCell::default(),
+            guards: findings.guards,
+            objects: findings.objects,
+            code,
+        }));
+        if failure.is_none() && package::debugs_inference(py) {
+            let show = package::find(py, "keelback.inspection.show_inference")?;
+            show.call1((dispatcher, this.arguments(py)?, this.result(py)?, this.variables(py)?))?;
+        }
+        Ok((this, failure))
+    }
+
+    /// Runs, unless the arguments have other types or a name has changed.
+    #[inline]
+    pub fn try_call<'py>(
+        this: &Bound<'py, Self>,
+        values: &[Bound<'py, PyAny>],
+    ) -> Option<Outcome<'py>> {
+        let py = this.py();
+        let inner = this.get().0.get(py);
+        let applies = (have_types(values, &inner.signature.params) || inner.converts(values))
+            && inner.guards.iter().all(|guard| guard.holds(py));
+        if !applies {
+            return None;
+        }
+        let Some(code) = &inner.code else { return Some(Outcome::Interpret) };
+        let mut hidden = Values::new();
+        for (id, ty) in &code.interface.globals {
+            let value = inner.guards[id.0 as usize].place.read(py);
+            hidden.push(value.filter(|value| typing::has_type(value, ty))?);
+        }
+        let call = Call { py, code, objects: &inner.objects, values, hidden: &hidden };
+        Some(call.start().unwrap_or_else(|error| Outcome::Finished(Err(error))))
+    }
+
+    pub fn signature<'a>(&'a self, py: Python<'_>) -> &'a Signature {
+        &self.0.get(py).signature
+    }
+
+    pub fn objects<'a>(&'a self, py: Python<'_>) -> &'a Objects {
+        &self.0.get(py).objects
+    }
+
+    /// The places that no longer hold what was compiled for.
+    pub fn changes(&self, py: Python<'_>) -> Vec<Key> {
+        let failing = self.0.get(py).guards.iter().filter(|guard| !guard.holds(py));
+        failing.map(|guard| guard.key.clone()).collect()
+    }
+
+    /// Takes arguments of these types too, by converting them.
+    pub fn accept(&self, py: Python<'_>, types: Vec<Type>) {
+        Rc::make_mut(&mut self.0.get(py).converted.borrow_mut()).push(types);
+    }
+
+    pub fn accept_only_own(&self, py: Python<'_>) {
+        self.0.get(py).converted.take();
+    }
+
+    fn code<'a>(&'a self, py: Python<'_>) -> PyResult<&'a Code> {
+        let code = self.0.get(py).code.as_ref();
+        code.ok_or_else(|| PyValueError::new_err("the function runs in the interpreter"))
+    }
+}
+
+impl Inner {
+    fn converts(&self, values: &[Bound<'_, PyAny>]) -> bool {
+        let converted = self.converted.borrow().clone();
+        converted.iter().any(|types| have_types(values, types))
+    }
+}
+
+#[inline]
+fn have_types(values: &[Bound<'_, PyAny>], types: &[Type]) -> bool {
+    values.len() == types.len()
+        && values.iter().zip(types).all(|(value, ty)| typing::has_type(value, ty))
+}
+
+fn compile(
+    host: &LiveHost<'_, '_>,
+    signature: &Signature,
+    settings: &Settings,
+    observe: keelback_compiler::Observer<'_>,
+) -> Result<Compiled, Failure> {
+    let request = keelback_compiler::Settings {
+        target: settings.backend.target(),
+        track_changes: settings.interpreter == Interpreter::AsFallback,
+        verify: settings.verify,
+    };
+    let compiled = keelback_compiler::compile(host, host.entry(), signature, request, observe)?;
+    let Interface { result, errors, .. } = &compiled.interface;
+    if let Some(ty) = errors.values().chain([result]).find(|ty| !marshal::can_return(ty)) {
+        let tree = &host.function(host.entry()).map_err(Failure::Rejected)?.tree;
+        let at = Location { source: tree.source.clone(), span: tree.span };
+        let diagnostic = Diagnostic::new(format!("a value of type {ty} cannot be given to Python"))
+            .label(at, "when this is called from Python")
+            .help("return numbers, tuples or arrays");
+        return Err(Failure::Rejected(diagnostic));
+    }
+    Ok(compiled)
+}
+
+impl Code {
+    fn new(py: Python<'_>, compiled: Compiled, settings: &Settings) -> Result<Self, Failure> {
+        let Compiled { module, interface, variables } = compiled;
+        let backend = settings.backend;
+        let executable = py.detach(|| {
+            keelback_compiler::contain(|| backend.load(&module))?.map_err(Failure::Internal)
+        })?;
+        let inputs = || interface.params.iter().chain(interface.globals.iter().map(|(_, ty)| ty));
+        let keeps_arrays =
+            interface.errors.values().chain([&interface.result]).any(Type::holds_references);
+        Ok(Self {
+            executable,
+            module,
+            variables,
+            result_words: interface.result.leaf_count(),
+            keeps_arrays,
+            gil: match (settings.nogil, inputs().any(Type::holds_references)) {
+                (true, _) => Gil::Released,
+                (_, true) => Gil::Held,
+                _ => Gil::Shared,
+            },
+            reruns: settings.interpreter == Interpreter::AsFallback,
+            interface,
+        })
+    }
+}
+
+/// One call into compiled code.
+struct Call<'a, 'py> {
+    py: Python<'py>,
+    code: &'a Code,
+    objects: &'a Objects,
+    values: &'a [Bound<'py, PyAny>],
+    hidden: &'a [Bound<'py, PyAny>],
+}
+
+impl<'py> Call<'_, 'py> {
+    #[inline]
+    fn start(&self) -> PyResult<Outcome<'py>> {
+        match &self.code.executable {
+            Executable::Native(code) => self.run(code, &mut Native::new(self.code.keeps_arrays)),
+            Executable::Wasm(code) => backend::in_instance(code, |instance| {
+                self.run(&(), &mut Guest::new(instance, self.values.iter().chain(self.hidden))?)
+            }),
+        }
+    }
+
+    #[inline]
+    fn run<M: Machine<'py>>(&self, code: &M::Code, machine: &mut M) -> PyResult<Outcome<'py>> {
+        let interface = &self.code.interface;
+        let mut words = Words::new();
+        for (value, ty) in self.values.iter().zip(&interface.params) {
+            marshal::push(machine, value, ty, &mut words)?;
+        }
+        for (value, (_, ty)) in self.hidden.iter().zip(&interface.globals) {
+            marshal::push(machine, value, ty, &mut words)?;
+        }
+        let mut results = Words::from_elem(0, self.code.result_words);
+        let mut environment = environment::Interpreter::new(self.code.gil);
+        let mut context = MaybeUninit::uninit();
+        let call = Invocation {
+            arguments: &words,
+            results: &mut results,
+            context: &mut context,
+            environment: &mut environment,
+        };
+        // SAFETY: the words are the leaves that the interface lists, and `machine` keeps them live.
+        // We own the result's leaves after a success.
+        unsafe {
+            Ok(if machine.run(self.py, code, call)? {
+                Outcome::Finished(self.take(machine, &interface.result, &results))
+            } else {
+                Python::attach(|_| self.fail(machine, context.as_ptr(), environment.error))
+            })
+        }
+    }
+
+    /// # Safety
+    /// `context` is that of a call that has just failed.
+    #[cold]
+    unsafe fn fail(
+        &self,
+        machine: &mut impl Machine<'py>,
+        context: *const Context,
+        stopped: Option<Box<PyErr>>,
+    ) -> Outcome<'py> {
+        let (py, interface) = (self.py, &self.code.interface);
+        // SAFETY: a failure sets the scalar fields, and `trace_len` sites.
+        let (id, has_changed, trace) = unsafe {
+            let sites = Context::TRACE_SITES.min((*context).trace_len as usize);
+            let trace = slice::from_raw_parts((&raw const (*context).trace).cast(), sites);
+            (ErrorId::from_u32((*context).error), (*context).changed != 0, trace)
+        };
+        let error = match (interface.errors.get(id).filter(|_| id != ErrorId::STOPPED), stopped) {
+            (Some(ty), _) => {
+                // SAFETY: the payload starts with the pending error's leaves, which we own.
+                let exception = unsafe {
+                    let payload = (&raw const (*context).payload).cast();
+                    self.take(machine, ty, slice::from_raw_parts(payload, ty.leaf_count()))
+                };
+                exception.map_or_else(|error| error, PyErr::from_value)
+            }
+            (None, Some(error)) => *error,
+            (None, None) => package::internal_error(py, "compiled code failed for no known reason"),
+        };
+        if self.code.reruns && !has_changed && error.is_instance_of::<PyOverflowError>(py) {
+            return Outcome::Interpret;
+        }
+        Outcome::Finished(Err(exception::with_traceback(py, error, trace, interface)))
+    }
+
+    #[inline(always)]
+    unsafe fn take(
+        &self,
+        machine: &mut impl Machine<'py>,
+        ty: &Type,
+        words: &[Word],
+    ) -> PyResult<Bound<'py, PyAny>> {
+        // SAFETY: the caller's promise is the one that this needs.
+        unsafe { marshal::take(self.py, machine, self.objects, ty, words) }
+    }
+}
+
+/// A variable's line, its name and its type.
+type Variable<'py> = (u32, String, Bound<'py, PyAny>);
+
+#[pymethods]
+impl Specialization {
+    #[getter]
+    fn is_compiled(&self, py: Python<'_>) -> bool {
+        self.0.get(py).code.is_some()
+    }
+
+    #[getter]
+    fn arguments<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
+        type_objects::all_to_python(py, &self.signature(py).params)
+    }
+
+    #[getter]
+    fn result<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        type_objects::to_python(py, &self.code(py)?.interface.result)
+    }
+
+    #[getter]
+    fn variables<'py>(&self, py: Python<'py>) -> PyResult<Vec<Variable<'py>>> {
+        let variable = |(at, ty): &(Location, Type)| {
+            Ok((at.line(), at.text().to_owned(), type_objects::to_python(py, ty)?))
+        };
+        self.code(py)?.variables.iter().map(variable).collect()
+    }
+
+    fn llvm(&self, py: Python<'_>) -> PyResult<String> {
+        backend::llvm_ir(&self.code(py)?.module).map_err(|e| package::internal_error(py, &e))
+    }
+
+    fn assembly(&self, py: Python<'_>) -> PyResult<String> {
+        backend::assembly(&self.code(py)?.module).map_err(|e| package::internal_error(py, &e))
+    }
+
+    /// Compiles again, to give the name and the text of each stage.
+    fn stages(&self, dispatcher: &Bound<'_, Dispatcher>) -> PyResult<Vec<(String, String)>> {
+        let (py, restless, mut stages) = (dispatcher.py(), FxHashSet::default(), Vec::new());
+        let host = LiveHost::new(dispatcher, self.objects(py).clone_ref(py), &restless);
+        let settings = dispatcher.get().settings(py);
+        let compiled = compile(&host, self.signature(py), &settings, &mut |name, text| {
+            stages.push((name.to_owned(), text.to_string()));
+        });
+        match compiled {
+            Ok(_) => Ok(stages),
+            Err(Failure::Rejected(diagnostic)) => Err(package::typing_error(py, &diagnostic)),
+            Err(Failure::Internal(problem)) => Err(package::internal_error(py, &problem)),
+        }
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        let inner = self.0.during_collection(&visit);
+        inner.guards.iter().try_for_each(|guard| guard.traverse(visit))?;
+        inner.objects.traverse(visit)
+    }
+}

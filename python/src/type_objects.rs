@@ -1,0 +1,89 @@
+//! Between the compiler's types and the objects of `keelback.types`.
+
+use keelback_compiler::Signature;
+use keelback_types::{ArrayType, DType, Number, Order, Static, Type};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+
+use crate::package;
+
+fn member<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
+    package::find(py, "keelback.types")?.getattr(name)
+}
+
+pub fn to_python<'py>(py: Python<'py>, ty: &Type) -> PyResult<Bound<'py, PyAny>> {
+    match &ty.widened() {
+        Type::Number(number) if number.dtype == DType::BOOL => member(py, "boolean"),
+        Type::Number(number) => member(py, &number.dtype.to_string()),
+        Type::Static(Static::None) => member(py, "none"),
+        Type::Static(Static::Str(_)) => member(py, "unicode_type"),
+        Type::Array(array) => {
+            let element = to_python(py, &array.element)?;
+            let layout = array.order.to_string();
+            member(py, "Array")?.call1((element, array.rank, layout, !array.writable))
+        }
+        Type::Tuple(items) => member(py, "Tuple")?.call1((all_to_python(py, items)?,)),
+        Type::Union(members) if members.len() == 2 && members[0] == Type::NONE => {
+            member(py, "Optional")?.call1((to_python(py, &members[1])?,))
+        }
+        other => member(py, "Opaque")?.call1((other.to_string(),)),
+    }
+}
+
+pub fn all_to_python<'py>(py: Python<'py>, types: &[Type]) -> PyResult<Bound<'py, PyTuple>> {
+    let objects = types.iter().map(|ty| to_python(py, ty));
+    PyTuple::new(py, objects.collect::<PyResult<Vec<_>>>()?)
+}
+
+/// The dtype of one of the number types, such as `keelback.float32`.
+pub fn as_dtype(object: &Bound<'_, PyAny>) -> Option<DType> {
+    let py = object.py();
+    let is = |class| object.is_instance(&member(py, class).ok()?).ok();
+    (is("Number")? || is("Boolean")?).then_some(())?;
+    let name: String = object.getattr("name").ok()?.extract().ok()?;
+    DType::all().find(|dtype| dtype.to_string() == name)
+}
+
+/// The type that a declaration means. A number is Python's own kind where Python has that dtype.
+pub fn declared(object: &Bound<'_, PyAny>) -> PyResult<Type> {
+    let py = object.py();
+    let is = |class| object.is_instance(&member(py, class)?);
+    if let Some(dtype) = as_dtype(object) {
+        let python = [Number::BOOL, Number::INT, Number::FLOAT, Number::COMPLEX];
+        let python = python.contains(&Number::python(dtype));
+        Ok(Number { dtype, python }.into())
+    } else if is("NoneType")? {
+        Ok(Type::NONE)
+    } else if is("BaseTuple")? {
+        Ok(Type::tuple(all_declared(&object.getattr("types")?)?))
+    } else if is("Optional")? {
+        Ok(Type::NONE.union(&declared(&object.getattr("type")?)?))
+    } else if is("Array")?
+        && let Some(dtype) = as_dtype(&object.getattr("dtype")?)
+    {
+        let order = match object.getattr("layout")?.extract()? {
+            'C' => Order::C,
+            'F' => Order::F,
+            _ => Order::Any,
+        };
+        let rank = object.getattr("ndim")?.extract()?;
+        let writable = object.getattr("mutable")?.is_truthy()?;
+        Ok(Type::Array(ArrayType::new(Number::numpy(dtype).into(), rank, order, writable)))
+    } else {
+        Err(PyTypeError::new_err(format!("the type {object} cannot be declared")))
+    }
+}
+
+fn all_declared(objects: &Bound<'_, PyAny>) -> PyResult<Vec<Type>> {
+    objects.try_iter()?.map(|object| declared(&object?)).collect()
+}
+
+/// What a `keelback.types.Signature` declares.
+pub fn signature(object: &Bound<'_, PyAny>) -> PyResult<Signature> {
+    let result = Some(object.getattr("return_type")?).filter(|result| !result.is_none());
+    Ok(Signature {
+        params: all_declared(&object.getattr("args")?)?,
+        result: result.as_ref().map(declared).transpose()?,
+    })
+}

@@ -1,0 +1,182 @@
+//! The type of a Python value.
+
+use keelback_syntax::Diagnostic;
+use keelback_types::{ArrayType, Static, Type};
+use pyo3::exceptions::PyOverflowError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyInt, PyString, PyTuple};
+
+use crate::array::Array;
+use crate::marshal::number;
+use crate::objects::Objects;
+use crate::package;
+
+/// The optimizer relies on this to prove that index arithmetic cannot overflow.
+const LONGEST_AXIS: isize = 1 << 56;
+/// Tuples are passed item by item, so their size bounds that of the code.
+const MOST_ITEMS: usize = 10_000;
+const DEEPEST_TUPLE: usize = 32;
+
+/// Why a value cannot be given to compiled code.
+pub enum Refusal {
+    /// An int that needs more than 64 bits.
+    Overflow,
+    Unsupported(Diagnostic),
+}
+
+impl Refusal {
+    pub fn into_diagnostic(self) -> Diagnostic {
+        match self {
+            Self::Overflow => Diagnostic::new("Python int too large to convert to 64 bits"),
+            Self::Unsupported(diagnostic) => diagnostic,
+        }
+    }
+
+    pub fn into_error(
+        self,
+        py: Python<'_>,
+        unsupported: impl FnOnce(Python<'_>, &Diagnostic) -> PyErr,
+    ) -> PyErr {
+        match self {
+            Self::Overflow => PyOverflowError::new_err(self.into_diagnostic().message),
+            Self::Unsupported(diagnostic) => unsupported(py, &diagnostic),
+        }
+    }
+}
+
+impl From<Diagnostic> for Refusal {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::Unsupported(diagnostic)
+    }
+}
+
+/// The type of a value that is passed at run time. `objects` keeps those that the type refers to.
+pub fn type_of(value: &Bound<'_, PyAny>, objects: &mut Objects) -> Result<Type, Refusal> {
+    Typer { objects, constant: false, items: 0 }.ty(value, 0)
+}
+
+/// The type of a value that is compiled in, in which ints and bools are constants.
+pub fn constant_type(value: &Bound<'_, PyAny>, objects: &mut Objects) -> Result<Type, Refusal> {
+    Typer { objects, constant: true, items: 0 }.ty(value, 0)
+}
+
+/// Whether [`type_of`] gives `ty`. This is on the path of every call.
+#[inline(always)]
+pub fn has_type(value: &Bound<'_, PyAny>, ty: &Type) -> bool {
+    match ty {
+        Type::Number(wanted) => number::read(value).is_some_and(|(found, _)| found == *wanted),
+        Type::Array(wanted) => Array::of(value).is_some_and(|array| {
+            array.shape().len() == usize::from(wanted.rank)
+                && array.order() == wanted.order
+                && array.is_writable() == wanted.writable
+                && matches!(*wanted.element, Type::Number(n) if Some(n.dtype) == array.dtype())
+                && has_plain_meaning(array)
+                && is_within_limits(array)
+        }),
+        _ => has_other_type(value, ty),
+    }
+}
+
+fn has_other_type(value: &Bound<'_, PyAny>, ty: &Type) -> bool {
+    match ty {
+        Type::Tuple(types) => value.cast_exact::<PyTuple>().is_ok_and(|items| {
+            items.len() == types.len()
+                && items.as_slice().iter().zip(&types[..]).all(|(item, ty)| has_type(item, ty))
+        }),
+        Type::Static(Static::None) => value.is_none(),
+        Type::Static(Static::Str(wanted)) => as_text(value) == Some(wanted),
+        _ => Objects::is_identified_by(value, ty).unwrap_or_else(|| {
+            type_of(value, &mut Objects::default()).is_ok_and(|found| found == *ty)
+        }),
+    }
+}
+
+fn as_text<'a>(value: &'a Bound<'_, PyAny>) -> Option<&'a str> {
+    value.cast_exact::<PyString>().ok()?.to_str().ok()
+}
+
+struct Typer<'a> {
+    objects: &'a mut Objects,
+    constant: bool,
+    items: usize,
+}
+
+impl Typer<'_> {
+    fn ty(&mut self, value: &Bound<'_, PyAny>, depth: usize) -> Result<Type, Refusal> {
+        if self.constant
+            && let Ok(truth) = value.cast_exact::<PyBool>()
+        {
+            return Ok(Static::Bool(truth.is_true()).into());
+        }
+        if self.constant && value.is_exact_instance_of::<PyInt>() {
+            return Ok(Static::Int(value.extract().or(Err(Refusal::Overflow))?).into());
+        }
+        if let Some((number, _)) = number::read(value) {
+            return Ok(number.into());
+        }
+        if value.is_exact_instance_of::<PyInt>() {
+            return Err(Refusal::Overflow);
+        }
+        if let Some(array) = Array::of(value) {
+            return Ok(Type::Array(array_type(array)?));
+        }
+        if let Ok(items) = value.cast_exact::<PyTuple>() {
+            self.items += items.len();
+            if self.items > MOST_ITEMS || depth >= DEEPEST_TUPLE {
+                let message = format!(
+                    "a tuple may hold {MOST_ITEMS} items in all, nested {DEEPEST_TUPLE} deep"
+                );
+                return Err(Diagnostic::new(message).help("use an array").into());
+            }
+            let types = items.as_slice().iter().map(|item| self.ty(item, depth + 1));
+            return Ok(Type::Tuple(types.collect::<Result<_, _>>()?));
+        }
+        match as_text(value) {
+            Some(text) => Ok(Static::Str(text.into()).into()),
+            None => Ok(self.objects.identify(value)?),
+        }
+    }
+}
+
+fn array_type(array: &Array<'_>) -> Result<ArrayType, Diagnostic> {
+    if !has_plain_meaning(array) {
+        let class = package::class_name(&array.object().get_type());
+        return Err(Diagnostic::new(format!("arrays of class `{class}` are not supported"))
+            .note("the class changes what operations on an array mean")
+            .help("if its elements alone matter, pass `numpy.asarray(...)` of it"));
+    }
+    let Some(dtype) = array.dtype() else {
+        return Err(unsupported_dtype(array).unwrap_or_else(|e| Diagnostic::new(e.to_string())));
+    };
+    if !is_within_limits(array) {
+        return Err(Diagnostic::new("an array's axis may be at most 2**56 long"));
+    }
+    let element = keelback_types::Number::numpy(dtype).into();
+    Ok(ArrayType::new(element, array.shape().len() as u8, array.order(), array.is_writable()))
+}
+
+fn unsupported_dtype(array: &Array<'_>) -> PyResult<Diagnostic> {
+    let dtype = array.object().getattr("dtype")?;
+    Ok(if dtype.getattr("isnative")?.is_truthy()? {
+        Diagnostic::new(format!("arrays of dtype `{dtype}` are not supported"))
+            .help("convert it to a bool, integer, float or complex dtype with `astype`")
+    } else {
+        Diagnostic::new(format!("byte-swapped arrays (dtype `{dtype}`) are not supported"))
+            .help("convert it with `a.astype(a.dtype.newbyteorder('='))`")
+    })
+}
+
+#[inline]
+fn is_within_limits(array: &Array<'_>) -> bool {
+    array.shape().iter().all(|&length| length <= LONGEST_AXIS)
+}
+
+#[inline]
+fn has_plain_meaning(array: &Array<'_>) -> bool {
+    #[cold]
+    fn ask(array: &Bound<'_, PyAny>) -> PyResult<bool> {
+        let test = array.py().import("keelback.subclasses")?.getattr("acts_as_ndarray")?;
+        test.call1((array.get_type(),))?.is_truthy()
+    }
+    !array.is_subclass() || ask(array.object()).unwrap_or(false)
+}

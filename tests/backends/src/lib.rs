@@ -10,3 +10,4 @@ mod machine;
 mod memory;
 mod native;
 mod samples;
+mod wasm;

@@ -22,8 +22,13 @@ pub trait Machine {
 pub fn on_every_backend(module: &Module, test: impl Fn(&mut dyn Machine)) {
     on_native_backends(module, &test);
     println!("on Wasm");
+    without_leaks(&mut wasm_instance(module), test);
+}
+
+pub fn wasm_instance(module: &Module) -> wasm::Instance {
+    module.verify(true).unwrap();
     let executable = wasm::Executable::compile(module).unwrap_or_else(|e| panic!("{e}"));
-    without_leaks(&mut executable.instantiate().unwrap(), test);
+    executable.instantiate().unwrap()
 }
 
 pub fn on_native_backends(module: &Module, test: impl Fn(&mut dyn Machine)) {

@@ -1,0 +1,37 @@
+"""The ways to run a kernel."""
+
+import functools
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from registry import Function, Kernel
+
+
+@dataclass(frozen=True)
+class Engine:
+    # Takes `njit`'s options, and gives a decorator.
+    decorator: Function
+    compiles: bool = True
+    # Its version of a kernel, if it has one.
+    pick: Callable[[Kernel], Function | None] = lambda kernel: kernel.function
+    skips: tuple[str, ...] = ()
+
+
+def njit_of(package: str, **options: Any) -> Function:
+    return importlib.import_module(package).njit(**options)
+
+
+def unchanged(**options: Any) -> Function:
+    return lambda function: function
+
+
+ENGINES = {
+    "keelback": Engine(functools.partial(njit_of, "keelback")),
+    "cranelift": Engine(functools.partial(njit_of, "keelback", backend="cranelift")),
+    "wasm": Engine(functools.partial(njit_of, "keelback", backend="wasm")),
+    "numba": Engine(functools.partial(njit_of, "numba")),
+    "numpy": Engine(unchanged, compiles=False, pick=lambda kernel: kernel.numpy),
+    "cpython": Engine(unchanged, compiles=False, skips=("large",)),
+}

@@ -1,0 +1,56 @@
+"""What a file of kernels imports. Each file is run once for each engine."""
+
+import importlib.util
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+Function = Callable[..., Any]
+Inputs = Callable[[np.random.Generator, int], tuple[Any, ...]]
+
+
+@dataclass(frozen=True)
+class Kernel:
+    function: Function
+    inputs: Inputs
+    sizes: dict[str, int]
+    numpy: Function | None
+
+
+_decorator: Function
+_kernels: dict[str, Kernel]
+
+
+def njit(function: Function | None = None, **options: Any) -> Any:
+    """The decorator of the engine that is loading the file."""
+    decorate = _decorator(**options)
+    return decorate(function) if function else decorate
+
+
+def kernel(inputs: Inputs, numpy: Function | None = None, **sizes: int) -> Function:
+    """Times a function on `inputs(rng, size)` for each named size.
+
+    `numpy` is the same computation in array operations. Both are called many times on the same
+    arguments, so changing those must not change the work.
+    """
+
+    def register(function: Function) -> Function:
+        _kernels[function.__name__] = Kernel(function, inputs, sizes, numpy)
+        return function
+
+    return register
+
+
+def load(path: Path, engine: str, decorator: Function) -> dict[str, Kernel]:
+    """The kernels of a file, by name, with `decorator` as its `njit`."""
+    global _decorator, _kernels
+    _decorator, _kernels = decorator, {}
+    spec = importlib.util.spec_from_file_location(f"{path.stem}_on_{engine}", path)
+    assert spec and spec.loader
+    sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules[spec.name])
+    return _kernels

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-
-import keelback
 from harness.comparing import Tolerance, differences
 from harness.copying import Copy
+
+import keelback
 from keelback._native import live_blocks
 from keelback.errors import TypingError
 

@@ -78,7 +78,10 @@ fn own_effects(body: &Body, inst: &Inst, roots: &Roots) -> Summary {
 pub fn written(body: &Body, inst: &Inst) -> SmallVec<[Value; 4]> {
     match inst.kind {
         Kind::Op(Op::Write | Op::Move | Op::Store | Op::SetField(_)) => smallvec![inst.args[0]],
-        Kind::Op(Op::Routine(_)) => pointers(body, inst),
+        Kind::Op(Op::Routine(routine)) => {
+            let slices = pointers(body, inst).into_iter().zip(routine.writes());
+            slices.filter_map(|(pointer, is_written)| is_written.then_some(pointer)).collect()
+        }
         _ => SmallVec::new(),
     }
 }

@@ -17,6 +17,8 @@ pub struct Signature {
     pub name: &'static str,
     /// The words that each Rust parameter takes.
     pub(crate) params: &'static [&'static [Scalar]],
+    /// Whether each Rust parameter is a mutable slice.
+    pub(crate) mutable: &'static [bool],
     pub result: Option<Scalar>,
     pub effect: Effect,
     pub(crate) run: for<'a> unsafe fn(&mut Call<'a>) -> Result<Word, Fault>,
@@ -65,6 +67,12 @@ impl Routine {
     /// The type of each argument word.
     pub fn words(self) -> impl Iterator<Item = Scalar> {
         self.0.params.iter().flat_map(|words| words.iter().copied())
+    }
+
+    /// For each slice in turn, whether the routine may write to it.
+    pub fn writes(self) -> impl Iterator<Item = bool> {
+        let params = self.0.params.iter().zip(self.0.mutable);
+        params.filter(|(words, _)| words.contains(&Scalar::Ptr)).map(|(_, &mutable)| mutable)
     }
 
     /// The result of a [pure](Effect::Pure) routine.
@@ -158,6 +166,7 @@ impl Call<'_> {
 pub(crate) trait Param<'a>: Sized {
     const WORDS: &'static [Scalar];
     const EFFECT: Effect;
+    const MUTABLE: bool = false;
 
     /// # Safety
     /// As for [`Routine::call`].
@@ -229,6 +238,7 @@ impl<'a, T: Plain> Param<'a> for &'a [T] {
 impl<'a, T: Plain> Param<'a> for &'a mut [T] {
     const WORDS: &'static [Scalar] = &[Scalar::Ptr, Scalar::I64];
     const EFFECT: Effect = Effect::Memory;
+    const MUTABLE: bool = true;
 
     unsafe fn decode(call: &mut Call<'a>) -> Result<Self, Fault> {
         // SAFETY: `slice` checked bounds, alignment and overlap; the caller keeps the memory alive.
@@ -267,6 +277,7 @@ macro_rules! routines {
             &[$($crate::Signature {
                 name: stringify!($name),
                 params: &[$(<$ty as Param>::WORDS),*],
+                mutable: &[$(<$ty as Param>::MUTABLE),*],
                 result: <$crate::routine::or_unit!($($result)?) as Returned>::SCALAR,
                 effect: strongest(&[$(<$ty as Param>::EFFECT),*]),
                 // SAFETY: whoever calls `run` makes the promise that `decode` needs.

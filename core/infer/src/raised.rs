@@ -2,7 +2,7 @@
 
 use keelback_ir::Region;
 use keelback_ir::low::ErrorId;
-use keelback_types::typed::{Body, Interface, Kind, Op};
+use keelback_types::typed::{Body, Interface, Kind, Op, callees};
 use keelback_types::{Class, ClassKind, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -55,13 +55,10 @@ impl Compilation<'_> {
         let mut is_open_ended = false;
         while let Some((body, region)) = unvisited.pop() {
             body.walk(region, &mut |inst| {
-                let callees = match inst.kind {
-                    Kind::Op(Op::Raise(error) | Op::Reraise(error)) => return errors.push(error),
-                    Kind::Op(Op::Map { kernel, compute }) => [kernel, compute],
-                    Kind::Call(callee) => [callee; 2],
-                    _ => return,
-                };
-                for callee in callees.into_iter().filter(|&callee| seen.insert(callee)) {
+                if let Kind::Op(Op::Raise(error) | Op::Reraise(error)) = inst.kind {
+                    errors.push(error);
+                }
+                for callee in callees(&inst.kind).filter(|&callee| seen.insert(callee)) {
                     match self.finished_body(callee) {
                         Some(body) => unvisited.push((body, body.entry)),
                         None => is_open_ended = true,

@@ -173,6 +173,9 @@ def store(array: Array, index: Shape, value: Value, source: Array = ...) -> None
 def lazy_map(kernel: Callable[..., Value], shape: Shape, order: str, *operands: Value) -> Array:
     """Computed, if ever, by the function that implements "hooks.compute"."""
 
+def overwrite(target: Array, source: Array) -> None:
+    """Calls "hooks.overwrite", unless the source, a map used nowhere else, replaces the target."""
+
 def is_dense(array: Array, order: str) -> bool: ...
 def overlaps(target: Array, source: Array) -> bool: ...
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use keelback_ir::FuncId;
-use keelback_types::typed::{Kind, Op, Program};
+use keelback_types::typed::{Program, callees};
 
 #[derive(Default)]
 pub struct CallGraph {
@@ -39,16 +39,6 @@ impl CallGraph {
     pub fn component(&self, function: FuncId) -> &[FuncId] {
         &self.bottom_up[self.components[function].clone()]
     }
-}
-
-/// The functions that an instruction names.
-pub fn callees(kind: &Kind) -> impl Iterator<Item = FuncId> + use<> {
-    let named = match *kind {
-        Kind::Call(callee) => [Some(callee), None],
-        Kind::Op(Op::Map { kernel, compute }) => [Some(kernel), Some(compute)],
-        _ => [None, None],
-    };
-    named.into_iter().flatten()
 }
 
 struct Search<'a> {

@@ -6,11 +6,11 @@ use cranelift_entity::SecondaryMap;
 use keelback_ir::{FuncId, Value};
 use keelback_runtime::Effect;
 use keelback_types::Type;
-use keelback_types::typed::{Body, Inst, Kind, Op};
+use keelback_types::typed::{Body, Inst, Kind, Op, callees};
 use smallvec::{SmallVec, smallvec};
 
 use crate::Functions;
-use crate::calls::{CallGraph, callees};
+use crate::calls::CallGraph;
 use crate::roots::{Root, Roots};
 
 /// Memory that the call itself allocates does not count.

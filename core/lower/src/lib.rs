@@ -12,6 +12,8 @@ mod roots;
 mod simplify;
 mod sites;
 
+use std::fmt::{self, Display};
+
 use keelback_ir::{FuncId, low};
 use keelback_types::typed::{Interface, Program};
 
@@ -27,20 +29,22 @@ pub struct Settings {
     pub verify: bool,
 }
 
+/// Is shown the name and the result of each stage.
+pub type Observer<'a> = &'a mut dyn FnMut(&str, &dyn Display);
+
 /// The module is not yet legal. The interface gains the sites of inlined calls.
-pub fn lower(mut program: Program, settings: Settings) -> (low::Module, Interface) {
-    let optimized = optimize(&mut program, settings.verify);
+pub fn lower(
+    mut program: Program,
+    settings: Settings,
+    observe: Observer<'_>,
+) -> (low::Module, Interface) {
+    let optimized = optimize(&mut program, settings.verify, observe);
     let module = flatten::flatten(&program, optimized, settings.track_changes);
     if settings.verify {
         module.verify(false).unwrap_or_else(|problem| panic!("after flattening, {problem}"));
     }
+    observe("lowered", &module);
     (module, program.interface)
-}
-
-/// The typed IR after inlining and fusion.
-pub fn optimized_text(mut program: Program) -> String {
-    let kept = optimize(&mut program, false).kept;
-    kept.iter().map(|&id| format!("function {id} {}", program.functions[id])).collect()
 }
 
 /// What the passes on the typed IR learned about a program.
@@ -51,7 +55,7 @@ struct Optimized {
     effects: Effects,
 }
 
-fn optimize(program: &mut Program, should_verify: bool) -> Optimized {
+fn optimize(program: &mut Program, should_verify: bool, observe: Observer<'_>) -> Optimized {
     let check = |program: &Program, functions: &[FuncId], stage: &str| {
         for &id in functions.iter().filter(|_| should_verify) {
             let function = &program.functions[id];
@@ -63,13 +67,21 @@ fn optimize(program: &mut Program, should_verify: bool) -> Optimized {
     let graph = CallGraph::of(program);
     let mut sites = Sites::new(std::mem::take(&mut program.interface.sites));
     let mut effects = Effects::default();
+    observe("typed", &listing(program, graph.bottom_up.iter().rev()));
     check(program, &graph.bottom_up, "before inlining");
     inline::inline(&mut program.functions, &graph, &mut sites);
     check(program, &graph.bottom_up, "after inlining");
     let kept = fuse::fuse(program, &graph, &mut effects, &mut sites);
     check(program, &kept, "after fusion");
+    observe("fused", &listing(program, kept.iter()));
     program.interface.sites = sites.into_table();
     Optimized { kept, graph, effects }
+}
+
+fn listing<'a>(program: &Program, ids: impl Iterator<Item = &'a FuncId> + Clone) -> impl Display {
+    fmt::from_fn(move |f| {
+        ids.clone().try_for_each(|&id| write!(f, "function {id} {}", program.functions[id]))
+    })
 }
 
 type Functions = cranelift_entity::PrimaryMap<FuncId, keelback_types::typed::Function>;

@@ -105,8 +105,8 @@ pub enum Op {
     /// `(union)`: the member, which it does hold.
     Project(u32),
 
-    /// `(count)`: a pointer to that many new values, at address 0 if there is no room. Values that
-    /// hold references always start zeroed.
+    /// `(count)`: a pointer to that many new values. If there is no room, the `Address` of this very
+    /// result is 0. Values that hold references always start zeroed.
     Allocate { zeroed: bool },
     /// A pointer to these read-only bytes.
     Bytes(Arc<[u8]>),
@@ -149,6 +149,9 @@ pub enum Op {
     /// `Shape`, `Load`, `IsDense`, `Overlaps`, other maps and a `Store`'s source can all use a map
     /// that was never computed. `compute` copies an array of this type using only those.
     Map { kernel: FuncId, compute: FuncId },
+    /// `(target, source)`, of one shape: calls `store` to copy all of the source into the target.
+    /// The source is a map with no other use. It may take the place of a target that is a map too.
+    Overwrite { store: FuncId },
     /// `(array)`: whether its elements can be loaded as one run in this order, by letting the
     /// fastest index go past its axis while the others stay zero. It may be false in doubt.
     IsDense(Order),
@@ -158,6 +161,16 @@ pub enum Op {
     Overlaps,
 }
 
+/// The functions that an instruction names.
+pub fn callees(kind: &Kind) -> impl Iterator<Item = FuncId> + use<> {
+    let named = match *kind {
+        Kind::Call(callee) | Kind::Op(Op::Overwrite { store: callee }) => [Some(callee), None],
+        Kind::Op(Op::Map { kernel, compute }) => [Some(kernel), Some(compute)],
+        _ => [None, None],
+    };
+    named.into_iter().flatten()
+}
+
 impl Operation for Op {
     type Type = Type;
 
@@ -165,7 +178,7 @@ impl Operation for Op {
         match self {
             Self::Routine(routine) => routine.effect == Effect::Pure,
             Self::Raise(_) | Self::Write | Self::Move | Self::SetField(_) | Self::Store => false,
-            Self::Catch(_) | Self::Reraise(_) | Self::Yield => false,
+            Self::Catch(_) | Self::Reraise(_) | Self::Yield | Self::Overwrite { .. } => false,
             // Its kernel may fail or have effects. Fusion, which can tell, removes unused maps.
             Self::Map { .. } => false,
             _ => true,
@@ -182,6 +195,7 @@ impl fmt::Display for Op {
         match self {
             Self::Arithmetic(op) => op.fmt(f),
             Self::Bytes(bytes) => write!(f, "bytes \"{}\"", bytes.escape_ascii()),
+            Self::Overwrite { store } => write!(f, "overwrite({store})"),
             Self::Map { kernel, .. } => write!(f, "map({kernel})"),
             _ => f.write_str(&format!("{self:?}").to_lowercase()),
         }

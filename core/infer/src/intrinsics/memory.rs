@@ -92,6 +92,11 @@ impl Frame<'_, '_> {
             ("lazy_map", &[kernel, shape, order, ref operands @ ..], _) => {
                 self.lazy_map(kernel, shape, self.order(order)?, operands)?
             }
+            ("overwrite", &[target, source], Type::Array(_)) => {
+                let types = vec![self.ty(target).clone(), self.ty(source).clone()];
+                let store = self.hook_instance("hooks.overwrite", types)?.id;
+                self.effect(Op::Overwrite { store }, values)
+            }
             ("is_dense", &[array, order], Type::Array(_)) => {
                 self.value(Op::IsDense(self.order(order)?), &[array], Type::BOOL)
             }

@@ -122,7 +122,9 @@ impl Flattener<'_, '_> {
                 let address = self.element(array(operand), &first, args[1]);
                 self.write(first[0], address, args[2])
             }
-            Op::Map { .. } | Op::IsDense(_) | Op::Overlaps => unreachable!("fusion removes `{op}`"),
+            Op::Map { .. } | Op::Overwrite { .. } | Op::IsDense(_) | Op::Overlaps => {
+                unreachable!("fusion removes `{op}`")
+            }
             Op::Yield => unreachable!("generators are state machines by now"),
         }
     }

@@ -17,6 +17,7 @@ use keelback_types::Type;
 use keelback_types::typed::{Body, Inst, Kind, Op};
 use smallvec::SmallVec;
 
+use super::is_lazy_use;
 use crate::Functions;
 use crate::calls::CallGraph;
 use crate::effects::{Effects, runs_foreign_code, written};
@@ -176,10 +177,7 @@ impl<'a> Survey<'a> {
                     let user = (self.maps.len(), self.broadcasts(arg, inst));
                     self.maps[number].users.push(user);
                 }
-                (Kind::Op(Op::Shape | Op::IsDense(_)), 0)
-                | (Kind::Op(Op::Overlaps), 1)
-                | (Kind::Op(Op::Store), 3) => {}
-                _ => self.maps[number].is_computed = true,
+                (kind, _) => self.maps[number].is_computed |= !is_lazy_use(kind, place),
             }
         }
     }

@@ -10,19 +10,20 @@
 
 mod geometry;
 mod laziness;
+mod overwrite;
 
 use std::rc::Rc;
 
 use cranelift_entity::EntitySet;
 use keelback_ir::low::{Arithmetic, Binary};
 use keelback_ir::{FuncId, Site, Value, Values};
-use keelback_types::typed::{Body, Inst, Kind, Op, Program};
+use keelback_types::typed::{Body, Inst, Kind, Op, Program, callees};
 use keelback_types::{Order, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::geometry::array_type;
 use crate::Functions;
-use crate::calls::{CallGraph, callees};
+use crate::calls::CallGraph;
 use crate::effects::Effects;
 use crate::inline::is_inlinable;
 use crate::simplify::{Flow, Rewrite, Simplifier};
@@ -39,6 +40,9 @@ pub fn fuse(
     seen.insert(program.entry);
     let mut next = 0;
     while let Some(&id) = kept.get(next) {
+        if holds(&program.functions[id].body, |op| matches!(op, Op::Overwrite { .. })) {
+            overwrite::resolve(&mut program.functions, id, sites);
+        }
         let functions = &program.functions;
         let source = &functions[id].body;
         if holds(source, |op| matches!(op, Op::Map { .. } | Op::IsDense(_) | Op::Overlaps)) {
@@ -54,6 +58,16 @@ pub fn fuse(
         next += 1;
     }
     kept
+}
+
+/// Whether an instruction only reads the array that is its operand at `place`, and keeps no view.
+fn is_lazy_use(kind: &Kind, place: usize) -> bool {
+    matches!(
+        (kind, place),
+        (Kind::Op(Op::Shape | Op::Load | Op::IsDense(_) | Op::Map { .. }), _)
+            | (Kind::Op(Op::Overlaps | Op::Overwrite { .. }), 1)
+            | (Kind::Op(Op::Store), 3)
+    )
 }
 
 fn holds(body: &Body, test: impl Fn(&Op) -> bool) -> bool {
@@ -202,7 +216,7 @@ impl Fuser<'_> {
         let site = std::mem::replace(&mut out.site, lazy.site);
         // A kernel with maps of its own is fused as a function of its own.
         let results = if is_inlinable(lazy.kernel, self.functions, self.graph)
-            && !holds(body, |op| matches!(op, Op::Map { .. }))
+            && !holds(body, |op| matches!(op, Op::Map { .. } | Op::Overwrite { .. }))
         {
             out.inline(body, args, self)
         } else {

@@ -8,6 +8,8 @@ from harness.checking import Run
 from harness.comparing import Tolerance, differences
 from harness.copying import Copy
 
+from keelback.errors import TypingError
+
 
 def agree(actual, expected, **tolerance):
     return not list(differences("result", actual, expected, Tolerance(**tolerance)))
@@ -91,3 +93,23 @@ def test_side_effects_and_exceptions_are_compared():
         assert not runs_agree(other, nothing, values)
     assert runs_agree(lambda v: v[9], lambda v: [][0], values)
     assert not runs_agree(lambda v: v[9], lambda v: {}[0], values)
+
+
+def test_check_compiles_once_and_gives_the_outcome(check, checkers, backend):
+    def ratio(a, b=1):
+        print(a)
+        return a / b, a
+
+    assert check(ratio, 6, kwargs={"b": 4}) == (1.5, 6)
+    assert isinstance(check(ratio, 6, 0), ZeroDivisionError)
+    assert len(checkers[backend].dispatchers) == 1
+
+
+def test_check_fails_on_another_answer(check):
+    with pytest.raises(pytest.fail.Exception, match="result: 0, expected 18446744073709551616"):
+        check(lambda x: x * x, 1 << 32, overflow="wrap")
+
+
+def test_check_fails_on_code_that_does_not_compile_even_if_python_raises(check):
+    with pytest.raises(TypingError):
+        check(lambda: open("/"))

@@ -4,7 +4,7 @@ use keelback_ir::Value;
 use keelback_ir::low::{Arithmetic, Binary};
 use keelback_syntax::tree::{BinaryOp, CompareOp, Expr, ExprKind, UnaryOp};
 use keelback_types::typed::Op;
-use keelback_types::{NumberKind, Static, Type};
+use keelback_types::{DType, Number, NumberKind, Static, Type};
 use smol_str::format_smolstr;
 
 use crate::classes::class_name;
@@ -55,6 +55,10 @@ impl Frame<'_, '_> {
 
     fn deferred(&mut self, expr: &Expr) -> Flow<Operand> {
         use BinaryOp::*;
+        if let ExprKind::Unary(op @ (UnaryOp::Neg | UnaryOp::Invert), operand) = &expr.kind {
+            let operand = self.deferred(operand)?;
+            return self.at(expr.span, |frame| frame.deferred_unary(*op, operand));
+        }
         let ExprKind::Binary(op @ (Add | Sub | Mul | Shl | Pow | Xor | Or), left, right) =
             &expr.kind
         else {
@@ -66,6 +70,19 @@ impl Frame<'_, '_> {
             _ => self.deferred(right)?,
         };
         self.at(expr.span, |frame| frame.exactly("hooks.defer", *op, left, right))
+    }
+
+    /// `-x` is `0 - x` and `~x` is `-1 - x`, which need deferring if `x` may exceed `int64`.
+    fn deferred_unary(&mut self, op: UnaryOp, operand: Operand) -> Flow<Operand> {
+        match operand {
+            Operand::Computed(x) if *self.ty(x) != Number::python(DType::UINT64).into() => {
+                self.unary(op, x).map(Operand::Computed)
+            }
+            _ => {
+                let from = self.constant(Static::Int(if op == UnaryOp::Neg { 0 } else { -1 }));
+                self.exactly("hooks.defer", BinaryOp::Sub, Operand::Computed(from), operand)
+            }
+        }
     }
 
     /// Hands an operation to `hook` if it is on Python ints, or else computes it.

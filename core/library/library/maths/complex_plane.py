@@ -219,7 +219,7 @@ def atanh(z: Number) -> complex:
     if x > _LARGE or abs(y) > _LARGE:
         size = math.hypot(0.5 * x, 0.5 * y)
         first = 0.0 if math.isinf(size) else op.div(op.div(0.25 * x, size), size)
-        second = y if math.isnan(y) else math.copysign(0.5 * math.pi, y)
+        second = math.nan if math.isnan(size) or math.isnan(y) else math.copysign(0.5 * math.pi, y)
     elif x == 1 and abs(y) < 1e-150:
         first = 0.5 * (_LN2 - math.log(abs(y)))
         second = y if y == 0 else math.copysign(0.25 * math.pi, y)

@@ -7,6 +7,7 @@ from ..numbers.conversions import index, integer
 from ..numbers.kinds import FLOAT, INT, UINT64, is_integer
 from ..numbers.machine import cast
 from . import elementary
+from .precision import exact_sum
 
 # The words of an exact sum; see the routine `exact_add`.
 _SUM_WORDS = 68
@@ -198,20 +199,13 @@ def _norm(items: Value) -> Number:
     total, lost = 0.0, 0.0
     for item in items:
         x = op.mul(_coordinate(item), scale)
-        total, error = _add_exactly(total, op.mul(x, x))
+        total, error = exact_sum(total, op.mul(x, x))
         lost = op.add(lost, error)
     return largest if largest == 1e999 else op.div(op.sqrt(op.add(total, lost)), scale)
 
 
 def _coordinate(item: Value) -> Number:
     return real(item[0]) - real(item[1]) if isinstance(item, tuple) else item
-
-
-def _add_exactly(a: Number, b: Number) -> tuple[Number, Number]:
-    """The rounded sum, and what the rounding lost."""
-    total = op.add(a, b)
-    part = op.sub(total, a)
-    return total, op.add(op.sub(a, op.sub(total, part)), op.sub(b, part))
 
 
 @implements("math.fsum")

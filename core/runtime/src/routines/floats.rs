@@ -3,34 +3,6 @@
 use crate::routine::routines;
 
 routines! {
-    fn exp(x: f64) -> f64 {
-        libm::exp(x)
-    }
-
-    fn exp2(x: f64) -> f64 {
-        libm::exp2(x)
-    }
-
-    fn expm1(x: f64) -> f64 {
-        libm::expm1(x)
-    }
-
-    fn log(x: f64) -> f64 {
-        libm::log(x)
-    }
-
-    fn log2(x: f64) -> f64 {
-        libm::log2(x)
-    }
-
-    fn log10(x: f64) -> f64 {
-        libm::log10(x)
-    }
-
-    fn log1p(x: f64) -> f64 {
-        libm::log1p(x)
-    }
-
     fn sin(x: f64) -> f64 {
         libm::sin(x)
     }
@@ -43,72 +15,12 @@ routines! {
         libm::tan(x)
     }
 
-    fn arcsin(x: f64) -> f64 {
-        libm::asin(x)
-    }
-
-    fn arccos(x: f64) -> f64 {
-        libm::acos(x)
-    }
-
-    fn arctan(x: f64) -> f64 {
-        libm::atan(x)
-    }
-
-    fn sinh(x: f64) -> f64 {
-        libm::sinh(x)
-    }
-
-    fn cosh(x: f64) -> f64 {
-        libm::cosh(x)
-    }
-
-    fn tanh(x: f64) -> f64 {
-        libm::tanh(x)
-    }
-
-    fn arcsinh(x: f64) -> f64 {
-        libm::asinh(x)
-    }
-
-    fn arccosh(x: f64) -> f64 {
-        libm::acosh(x)
-    }
-
-    fn arctanh(x: f64) -> f64 {
-        libm::atanh(x)
-    }
-
-    fn cbrt(x: f64) -> f64 {
-        libm::cbrt(x)
-    }
-
-    fn erf(x: f64) -> f64 {
-        libm::erf(x)
-    }
-
-    fn erfc(x: f64) -> f64 {
-        libm::erfc(x)
-    }
-
     fn gamma(x: f64) -> f64 {
         libm::tgamma(x)
     }
 
     fn lgamma(x: f64) -> f64 {
         libm::lgamma(x)
-    }
-
-    fn power(x: f64, y: f64) -> f64 {
-        libm::pow(x, y)
-    }
-
-    fn arctan2(x: f64, y: f64) -> f64 {
-        libm::atan2(x, y)
-    }
-
-    fn hypot(x: f64, y: f64) -> f64 {
-        libm::hypot(x, y)
     }
 
     fn fmod(x: f64, y: f64) -> f64 {

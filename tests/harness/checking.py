@@ -28,7 +28,10 @@ class Checker:
         """Returns a copy of the compiled result, or the exception if both runs raised."""
         __tracebackhide__ = True
         function = getattr(function, "py_func", function)
-        key = function, repr(sorted(jit_options.items()))
+        # A lambda written inside a loop is a new function each time, with the same meaning.
+        has_state = function.__closure__ or function.__defaults__ or function.__kwdefaults__
+        meaning = function if has_state else (function.__code__, id(function.__globals__))
+        key = meaning, repr(sorted(jit_options.items()))
         if key not in self.dispatchers:
             self.dispatchers[key] = keelback.njit(backend=self.backend, **jit_options)(function)
 

@@ -1,0 +1,1 @@
+"""NumPy arrays: the foundations, indexing, ufuncs and reductions."""

@@ -1,0 +1,90 @@
+"""Arrays from whatever NumPy accepts as one: numbers, nested tuples and ranges."""
+
+import numpy as np
+
+from ..intrinsics import (
+    Array,
+    Shape,
+    Type,
+    Value,
+    is_number,
+    load,
+    promote,
+    rank,
+    reject,
+    shape,
+    store,
+    variable,
+)
+from ..numbers.machine import cast
+from .allocation import new_array
+from .dtypes import as_element_type, numpy_type, stored
+from .maps import converted
+from .shapes import same_shape, up_to
+from .traversal import Nest
+
+
+def as_array(value: Value, dtype: Value = None) -> Array:
+    """`numpy.asarray`. An array of the right type is returned as it is, lazy or not."""
+    if isinstance(value, np.ndarray):
+        return value if dtype is None else converted(value, as_element_type(dtype))
+    if isinstance(value, range):
+        return np.arange(value.start, value.stop, value.step, dtype)
+    element = as_element_type(dtype, nested_type(value))
+    result = new_array(nested_shape(value), element)
+    write_nested(result, (), value, element)
+    return result
+
+
+def as_operand(value: Value) -> Value:
+    """A number as it is, so that Python's stay weak; otherwise an array."""
+    return value if is_number(value) or isinstance(value, np.ndarray) else as_array(value)
+
+
+def nested_type(value: Value) -> Type:
+    if is_number(value) or isinstance(value, np.ndarray):
+        return numpy_type(value)
+    if not isinstance(value, tuple):
+        reject(f"cannot make an array from {value}", "use numbers, arrays or sequences of them")
+    if len(value) == 0:
+        return numpy_type(float)
+    common = numpy_type(bool)
+    for item in variable(value):
+        common = promote(common, nested_type(item))
+    return common
+
+
+def nested_shape(value: Value) -> Shape:
+    if is_number(value):
+        return ()
+    if isinstance(value, np.ndarray):
+        return shape(value)
+    if len(value) == 0:
+        return (0,)
+    inner = nested_shape(value[0])
+    for item in variable(value[1:]):
+        if not same_shape(nested_shape(item), inner):
+            raise ValueError("setting an array element with a sequence of inhomogeneous shape")
+    return (len(value), *inner)
+
+
+def write_nested(result: Array, prefix: Shape, value: Value, element: Type) -> None:
+    if is_number(value):
+        store(result, prefix, stored(value, element))
+    elif isinstance(value, np.ndarray):
+        for index in Nest(shape(value), "C"):
+            store(result, (*prefix, *index), cast(load(value, index), element), value)
+    else:
+        # As variables, the items share one specialization.
+        items = variable(value)
+        for k in up_to(len(items)):
+            write_nested(result, (*prefix, variable(k)), items[k], element)
+
+
+def require_array(value: Value, what: str) -> None:
+    if not isinstance(value, np.ndarray):
+        reject(f"{what} must be an array, not {value}")
+
+
+def at_least_vector(a: Array) -> Array:
+    return a[None] if rank(a) == 0 else a

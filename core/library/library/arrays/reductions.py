@@ -1,0 +1,186 @@
+"""`sum`, `prod`, `min`, `max`, `mean`, `any`, `all`, `argmin` and `argmax`."""
+
+import numpy as np
+
+from ..intrinsics import (
+    Array,
+    Number,
+    Value,
+    add_exact,
+    bit_or,
+    element_type,
+    implements,
+    load,
+    minimum,
+    rank,
+    select,
+    shape,
+    store,
+)
+from ..numbers import machine
+from ..numbers.kinds import INT64
+from ..numbers.machine import cast
+from .allocation import new_array
+from .axes import as_axes, as_axis, collapsed
+from .coercion import as_array, at_least_vector
+from .dtypes import as_element_type, inexact_type, working_type
+from .folds import Lines, all_lines, kept, kept_whole, line_through
+from .kernels import isnan
+from .maps import converted, elementwise, fill
+from .methods import deliver_reduced, fold_for, neutral, reduce
+from .shapes import permuted, picked, product, repeated, replaced, size_of
+from .traversal import Nest, common_layout, fastest_axis
+from .ufunc import is_everywhere
+
+
+@implements("numpy.sum", "numpy.ndarray.sum", "number.sum")
+def total(
+    a: Value,
+    axis: Value = None,
+    dtype: Value = None,
+    out: Array = None,
+    keepdims: bool = False,
+    initial: Value = None,
+    where: Value = True,
+) -> Value:
+    return reduce(np.add, a, axis, dtype, out, keepdims, initial, where)
+
+
+@implements("numpy.prod", "numpy.ndarray.prod", "number.prod")
+def prod(
+    a: Value,
+    axis: Value = None,
+    dtype: Value = None,
+    out: Array = None,
+    keepdims: bool = False,
+    initial: Value = None,
+    where: Value = True,
+) -> Value:
+    return reduce(np.multiply, a, axis, dtype, out, keepdims, initial, where)
+
+
+@implements("numpy.max", "numpy.amax", "numpy.ndarray.max", "number.max")
+def greatest(
+    a: Value,
+    axis: Value = None,
+    out: Array = None,
+    keepdims: bool = False,
+    initial: Value = None,
+    where: Value = True,
+) -> Value:
+    return reduce(np.maximum, a, axis, None, out, keepdims, initial, where)
+
+
+@implements("numpy.min", "numpy.amin", "numpy.ndarray.min", "number.min")
+def least(
+    a: Value,
+    axis: Value = None,
+    out: Array = None,
+    keepdims: bool = False,
+    initial: Value = None,
+    where: Value = True,
+) -> Value:
+    return reduce(np.minimum, a, axis, None, out, keepdims, initial, where)
+
+
+@implements("numpy.any", "numpy.ndarray.any", "number.any")
+def any_true(
+    a: Value, axis: Value = None, out: Array = None, keepdims: bool = False, *, where: Value = True
+) -> Value:
+    return reduce(np.logical_or, a, axis, bool, out, keepdims, None, where)
+
+
+@implements("numpy.all", "numpy.ndarray.all", "number.all")
+def all_true(
+    a: Value, axis: Value = None, out: Array = None, keepdims: bool = False, *, where: Value = True
+) -> Value:
+    return reduce(np.logical_and, a, axis, bool, out, keepdims, None, where)
+
+
+@implements("numpy.mean", "numpy.ndarray.mean", "number.mean")
+def mean(
+    a: Value,
+    axis: Value = None,
+    dtype: Value = None,
+    out: Array = None,
+    keepdims: bool = False,
+    *,
+    where: Value = True,
+) -> Value:
+    values = as_array(a)
+    element = as_element_type(dtype, inexact_type(values))
+    summed = reduce(np.add, values, axis, working_type(element), None, keepdims, None, where)
+    quotient = inexact_type(summed)
+    result = elementwise(
+        lambda x, n: cast(machine.true_divide(cast(x, quotient), cast(n, quotient)), element),
+        summed,
+        reduced_count(values, axis, keepdims, where),
+    )
+    return result if out is None else deliver_reduced(result, out)
+
+
+def reduced_count(a: Array, axis: Value, keepdims: bool, where: Value = True) -> Value:
+    """How many elements go into each result: a number, or with a mask perhaps an array."""
+    if is_everywhere(where):
+        return product(permuted(shape(a), as_axes(axis, rank(a))))
+    return reduce(np.add, np.broadcast_to(where, shape(a)), axis, None, None, keepdims)
+
+
+@implements("numpy.argmax", "numpy.ndarray.argmax", "number.argmax")
+def argmax(a: Value, axis: Value = None, out: Array = None, *, keepdims: bool = False) -> Value:
+    result = locate_extreme(np.maximum, as_array(a), axis, keepdims)
+    return result if out is None else deliver_reduced(result, out)
+
+
+@implements("numpy.argmin", "numpy.ndarray.argmin", "number.argmin")
+def argmin(a: Value, axis: Value = None, out: Array = None, *, keepdims: bool = False) -> Value:
+    result = locate_extreme(np.minimum, as_array(a), axis, keepdims)
+    return result if out is None else deliver_reduced(result, out)
+
+
+def locate_extreme(ufunc: Value, given: Array, axis: Value, keepdims: bool) -> Value:
+    a = converted(at_least_vector(given), working_type(given))
+    along = None if axis is None else as_axis(axis, rank(a))
+    length = size_of(a) if along is None else picked(shape(a), along)
+    if length == 0:
+        raise ValueError(f"attempt to get arg{ufunc.name[:3]} of an empty sequence")
+    if along is None or rank(a) == 1:
+        return kept_whole(first_extreme(ufunc, a, all_lines(a, "C")), rank(given), keepdims)
+    layout = common_layout((a,))
+    inner = fastest_axis(layout, rank(a))
+    places = new_array(collapsed(shape(a), (along,)), INT64, layout)
+    if along == inner:
+        for first in Nest(shape(places), layout):
+            store(places, first, first_extreme(ufunc, a, line_through(a, first, inner)), a)
+    else:
+        extremes = reduce(ufunc, a, along, None, None, True)
+        fill(places, cast(length - 1, INT64))
+        for index in Nest(shape(a), layout):
+            at = replaced(index, along, 0)
+            k = select(matches(load(a, index), load(extremes, at)), picked(index, along), length)
+            store(places, at, minimum(load(places, at), k), a)
+    return kept(places, (along,), keepdims)
+
+
+def first_extreme(ufunc: Value, a: Array, lines: Lines) -> Number:
+    """Finds the first block that holds the extreme, in vector code, and then searches only that."""
+    start = neutral(ufunc, element_type(a))
+    fold = fold_for(ufunc, element_type(a))
+    best, passed, before = start, 0, 0
+    found, begin, end = repeated(0, rank(a)), 0, 1
+    for first in lines.starts:
+        for k in range(lines.block_count()):
+            block = lines.block(first, k)
+            extreme = ufunc.kernel(best, fold(a, block, ufunc.kernel, start))
+            if not matches(best, extreme):
+                best, before, found, begin, end = extreme, passed, first, block.begin, block.end
+        passed = add_exact(passed, lines.end)
+    place = begin
+    while place < end - 1 and not matches(load(a, replaced(found, lines.axis, place)), best):
+        place = add_exact(place, 1)
+    return cast(add_exact(before, place), INT64)
+
+
+def matches(x: Number, extreme: Number) -> Number:
+    """If there is a NaN, it is the extreme."""
+    return bit_or(machine.equal(x, extreme), isnan(x))

@@ -15,14 +15,19 @@ _JUMPS = frozenset(opcode.hasjrel)
 _CONSTANTS = frozenset(opcode.hasconst)
 
 
-def defines(module: CodeType, code: CodeType) -> bool:
-    """Whether `module` holds a function that does what `code` does."""
-    namesakes = [inner for inner in _nested(module) if inner.co_name == code.co_name]
+def defines(module: CodeType, code: CodeType, depth: int) -> bool:
+    """Whether the function that `module` defines, `depth` levels down, does what `code` does."""
+    found = module
+    while depth or found.co_name.startswith("<generic parameters"):
+        # A function comes after any lambdas in its decorators and defaults.
+        inner = [constant for constant in found.co_consts if isinstance(constant, CodeType)]
+        if not inner:
+            return False
+        found, depth = inner[-1], max(depth - 1, 0)
     if any(name[0] == "@" for inner in _nested(code) for name in inner.co_names + inner.co_varnames):
         # pytest has rewritten its assertions, so no source compiles to it.
-        return bool(namesakes)
-    meaning = _meaning(code)
-    return any(_meaning(namesake) == meaning for namesake in namesakes)
+        return found.co_name == code.co_name
+    return _meaning(found) == _meaning(code)
 
 
 def reads(code: CodeType, name: str) -> bool:

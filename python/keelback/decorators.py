@@ -52,8 +52,6 @@ class _Decorator:
                 return function
             dispatcher = Dispatcher(function, self._given)
             dispatcher._declare(self._declared)
-            for signature in self._declared:
-                dispatcher._compile(signature)
         except KeelbackError as error:
             # A bare `raise` adds no frame, so the traceback ends in the user's code.
             error.__traceback__ = None

@@ -96,13 +96,16 @@ def _compiles_to(text: str, code: CodeType) -> bool:
 
     # An enclosing function supplies the closure's variables.
     header = f"def _({', '.join(code.co_freevars)}):"
+    depth = 2
     if code.co_name == "<lambda>":
         text = f"{header} return ({text}\n)"
     elif indentation := _indentation(text):
         own_name = "pass" if code.co_name in code.co_freevars else f"global {code.co_name}"
         text = f"{header}\n{indentation}{own_name}\n{text}"
+    else:
+        depth = 1
     module = _compile(text, code.co_flags & _FUTURE_ANNOTATIONS)
-    return isinstance(module, type(code)) and bytecode.defines(module, code)
+    return isinstance(module, type(code)) and bytecode.defines(module, code, depth)
 
 
 def _compile(text: str, flags: int) -> object:

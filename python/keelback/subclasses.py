@@ -15,6 +15,5 @@ _HARMLESS = frozenset({
 def acts_as_ndarray(cls: type) -> bool:
     """Whether the class leaves every operator, method and attribute of arrays as it is."""
     bases = [base for base in cls.__mro__ if base not in np.memmap.__mro__]
-    return not any(
-        hasattr(np.ndarray, name) for base in bases for name in vars(base).keys() - _HARMLESS
-    )
+    meaningful = set(dir(np.ndarray)) - _HARMLESS
+    return all(meaningful.isdisjoint(vars(base)) for base in bases)

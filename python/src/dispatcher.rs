@@ -10,11 +10,11 @@ use keelback_syntax::{Diagnostic, Location, tree};
 use keelback_types::Type;
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyFunction, PyList, PyTuple};
+use pyo3::types::{PyDict, PyFunction, PyList, PyString, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::guard::Key;
+use crate::guard::{Entry, Key, Place};
 use crate::host::LiveHost;
 use crate::objects::Objects;
 use crate::package::{self, UnderGil};
@@ -50,6 +50,7 @@ struct State {
     declared: RefCell<Vec<Signature>>,
     changes: RefCell<FxHashMap<Key, u32>>,
     has_warned: Cell<bool>,
+    is_being_decorated: Cell<bool>,
 }
 
 /// How a call that found no specialization goes on.
@@ -168,6 +169,14 @@ impl Dispatcher {
         }
     }
 
+    /// Compiles ahead of any call.
+    fn prepare(this: &Bound<'_, Self>, signature: Signature, objects: Objects) -> PyResult<()> {
+        if this.get().settings(this.py()).interpreter != Interpreter::Always {
+            Self::compile(this, signature, objects)?;
+        }
+        Ok(())
+    }
+
     /// The specialization for `signature` and the present values of names, which it adds if need be.
     fn compile<'py>(
         this: &Bound<'py, Self>,
@@ -251,6 +260,25 @@ impl Dispatcher {
         self.state.get(py).settings.borrow().clone()
     }
 
+    /// Whether `name`, which is now `value`, is this dispatcher's own once the decorator returns.
+    pub fn is_about_to_be(
+        &self,
+        py: Python<'_>,
+        name: &str,
+        value: Option<&Bound<'_, PyAny>>,
+    ) -> PyResult<bool> {
+        let function = self.function(py);
+        if !self.state.get(py).is_being_decorated.get() || function.getattr("__name__")?.ne(name)? {
+            return Ok(false);
+        }
+        let Some(value) = value else { return Ok(true) };
+        // Running a definition again replaces the earlier one.
+        let Ok(earlier) = value.cast::<Self>() else { return Ok(false) };
+        let earlier = earlier.get().function(py);
+        Ok(!earlier.is(function)
+            && earlier.getattr("__qualname__")?.eq(function.getattr("__qualname__")?)?)
+    }
+
     pub fn describe(&self, py: Python<'_>, tree: Arc<tree::Function>) -> HostFunction {
         let settings = self.settings(py);
         HostFunction {
@@ -262,9 +290,12 @@ impl Dispatcher {
         }
     }
 
-    /// The value that was first seen in a place, which is `value` if none was.
-    pub fn freeze<'py>(&self, key: &Key, value: Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        self.frozen.bind(value.py()).call_method1("setdefault", ((key.0, key.1.as_str()), value))
+    /// The place that keeps the first value seen under `key`, which is `value` if there was none.
+    pub fn freeze(&self, key: &Key, value: Bound<'_, PyAny>) -> PyResult<(Key, Place)> {
+        let (frozen, name) = (self.frozen.bind(value.py()), format!("{} in {}", key.1, key.0));
+        frozen.call_method1("setdefault", (PyString::intern(value.py(), &name), value))?;
+        let place = Place::Entry(Entry::new(frozen.clone(), &name));
+        Ok(((frozen.as_ptr().addr(), name.into()), place))
     }
 
     fn specializations<'py>(&self, py: Python<'py>) -> Vec<Bound<'py, Specialization>> {
@@ -276,7 +307,7 @@ impl Dispatcher {
         let (py, mut signature) = (given.py(), type_objects::signature(given)?);
         let (function, parameters) = (self.function(py), self.parameters(py)?);
         let count = signature.params.len();
-        let default_type = |name: &Py<pyo3::types::PyString>| {
+        let default_type = |name: &Py<PyString>| {
             let default = parameters.default_named(py, name.to_str(py).ok()?)?.read(function)?;
             typing::type_of(&default, &mut Objects::default()).ok().filter(is_declarable)
         };
@@ -329,6 +360,7 @@ impl Dispatcher {
             declared: RefCell::default(),
             changes: RefCell::default(),
             has_warned: Cell::new(false),
+            is_being_decorated: Cell::new(false),
         };
         Ok(Self {
             slot: vectorcall::Slot::NEW,
@@ -378,18 +410,29 @@ impl Dispatcher {
         self.specializations(py)
     }
 
-    /// Makes these the only signatures that calls may use. None lifts that.
-    fn _declare(&self, py: Python<'_>, signatures: Vec<Bound<'_, PyAny>>) -> PyResult<()> {
-        let signatures = signatures.iter().map(|signature| self.complete(signature));
-        self.state.get(py).declared.replace(signatures.collect::<PyResult<_>>()?);
-        self.specializations(py).iter().for_each(|known| known.get().accept_only_own(py));
-        Ok(())
+    /// Compiles the decorator's signatures. If there are any, calls may use no others.
+    fn _declare(this: &Bound<'_, Self>, signatures: Vec<Bound<'_, PyAny>>) -> PyResult<()> {
+        let (dispatcher, state) = (this.get(), this.get().state.get(this.py()));
+        let signatures = signatures.iter().map(|signature| dispatcher.complete(signature));
+        let signatures = signatures.collect::<PyResult<Vec<_>>>()?;
+        state.declared.replace(signatures.clone());
+        state.is_being_decorated.set(true);
+        let mut signatures = signatures.into_iter();
+        let outcome = signatures.try_for_each(|it| Self::prepare(this, it, Objects::default()));
+        state.is_being_decorated.set(false);
+        outcome
     }
 
     fn _compile(this: &Bound<'_, Self>, signature: &Bound<'_, PyAny>) -> PyResult<()> {
-        let signature = this.get().complete(signature)?;
-        if this.get().settings(this.py()).interpreter != Interpreter::Always {
-            Self::compile(this, signature, Objects::default())?;
+        let (py, dispatcher) = (this.py(), this.get());
+        let signature = dispatcher.complete(signature)?;
+        Self::prepare(this, signature.clone(), Objects::default())?;
+        let mut declared = dispatcher.state.get(py).declared.borrow_mut();
+        if !declared.is_empty() {
+            declared.retain(|other| other.params != signature.params);
+            declared.push(signature);
+            // The new signature may fit some of the arguments that these convert.
+            dispatcher.specializations(py).iter().for_each(|it| it.get().accept_only_own(py));
         }
         Ok(())
     }
@@ -402,12 +445,9 @@ impl Dispatcher {
         state.changes.take();
         dispatcher.frozen.bind(py).clear();
         dispatcher.specializations.bind(py).del_slice(0, usize::MAX)?;
-        if dispatcher.settings(py).interpreter != Interpreter::Always {
-            for old in earlier.iter().map(Bound::get) {
-                Self::compile(this, old.signature(py).clone(), old.objects(py).clone_ref(py))?;
-            }
-        }
-        Ok(())
+        earlier.iter().map(Bound::get).try_for_each(|old| {
+            Self::prepare(this, old.signature(py).clone(), old.objects(py).clone_ref(py))
+        })
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {

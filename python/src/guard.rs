@@ -66,7 +66,7 @@ impl Guard {
                 visit.call(&globals.dict).and_then(|()| visit.call(&builtins.dict))
             }
             Place::Entry(entry) => visit.call(&entry.dict),
-            Place::Attribute(object, _) | Place::Cell(object) | Place::Fixed(object) => {
+            Place::Attribute(object, _) | Place::Cell(object) => {
                 visit.call(object)
             }
             Place::Default(function, _) | Place::Code(function) => visit.call(function),
@@ -91,8 +91,6 @@ pub enum Place {
     Cell(Py<PyAny>),
     Default(Py<PyFunction>, DefaultValue),
     Code(Py<PyFunction>),
-    /// A frozen name's value. An array there may still be reshaped.
-    Fixed(Py<PyAny>),
 }
 
 impl Place {
@@ -109,7 +107,6 @@ impl Place {
             },
             Self::Default(function, default) => default.read(function.bind(py)),
             Self::Code(function) => Some(parameters::code_of(function.bind(py)).to_owned()),
-            Self::Fixed(value) => Some(value.bind(py).clone()),
         }
     }
 }

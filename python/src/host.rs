@@ -145,21 +145,24 @@ impl<'a, 'py> LiveHost<'a, 'py> {
     /// Reads a place, and guards what the compilation may assume of it.
     fn bind(
         &self,
-        key: Key,
-        place: Place,
+        mut key: Key,
+        mut place: Place,
         reader: Option<&Bound<'py, Dispatcher>>,
         missing: impl FnOnce() -> Diagnostic,
     ) -> Result<Binding, Diagnostic> {
         let py = self.entry.py();
         let freezer =
             reader.into_iter().chain([self.entry]).find(|d| d.get().settings(py).freeze_globals);
-        let (value, place) = match (place.read(py), freezer) {
-            (Some(value), Some(freezer)) => {
-                let value = self.check(freezer.get().freeze(&key, value))?;
-                (Some(value.clone()), Place::Fixed(value.unbind()))
-            }
-            (value, _) => (value, place),
-        };
+        let mut value = place.read(py);
+        if matches!(place, Place::Global { .. } | Place::Cell(_))
+            && self.check(self.entry.get().is_about_to_be(py, &key.1, value.as_ref()))?
+        {
+            value = Some(self.entry.clone().into_any());
+        }
+        if let (Some(first), Some(freezer)) = (&value, freezer) {
+            (key, place) = self.check(freezer.get().freeze(&key, first.clone()))?;
+            value = place.read(py);
+        }
         let mut findings = self.findings.borrow_mut();
         let Findings { guards, objects, .. } = &mut *findings;
         let expected = match &value {
@@ -168,12 +171,7 @@ impl<'a, 'py> LiveHost<'a, 'py> {
             None => Err(missing()),
         };
         // Functions of one module share its names, and so their guards.
-        let is_frozen = |place: &Place| matches!(place, Place::Fixed(_));
-        let known = guards.iter().position(|guard| {
-            guard.key == key
-                && is_frozen(&guard.place) == is_frozen(&place)
-                && guard.accepts(value.as_ref())
-        });
+        let known = guards.iter().position(|guard| guard.key == key && guard.accepts(value.as_ref()));
         let binding = expected.as_ref().map_err(Diagnostic::clone).map(|expected| match expected {
             Expected::Constant(_, ty, leaves) => Binding::Constant(ty.clone(), leaves.clone()),
             Expected::Argument(ty) => {

@@ -14,6 +14,7 @@ use crate::environment::{Gil, Interpreter};
 use crate::marshal::Memory;
 use crate::marshal::guest::Guest;
 use crate::marshal::native::Native;
+use crate::package::Lean;
 
 /// Blocks that were still live when their instance's call was over.
 static LEAKED_IN_GUESTS: AtomicI64 = AtomicI64::new(0);
@@ -92,7 +93,7 @@ pub trait Machine<'py>: Memory<'py> {
         py: Python<'py>,
         code: &Self::Code,
         call: Invocation<'_>,
-    ) -> PyResult<bool>;
+    ) -> Lean<bool>;
 }
 
 impl<'py> Machine<'py> for Native {
@@ -104,7 +105,7 @@ impl<'py> Machine<'py> for Native {
         py: Python<'py>,
         code: &Self::Code,
         call: Invocation<'_>,
-    ) -> PyResult<bool> {
+    ) -> Lean<bool> {
         let Invocation { arguments, results, context, environment } = call;
         // SAFETY: the caller's promise is the one that this needs.
         Ok(with_gil_as(py, environment.gil, || unsafe {
@@ -117,7 +118,7 @@ impl<'py> Machine<'py> for Guest<'_, 'py, Instance> {
     /// An instance has its code in it.
     type Code = ();
 
-    unsafe fn run(&mut self, py: Python<'py>, (): &(), call: Invocation<'_>) -> PyResult<bool> {
+    unsafe fn run(&mut self, py: Python<'py>, (): &(), call: Invocation<'_>) -> Lean<bool> {
         let Invocation { arguments, results, context, environment } = call;
         let instance = &mut *self.heap;
         let outcome =
@@ -133,8 +134,8 @@ impl<'py> Machine<'py> for Guest<'_, 'py, Instance> {
 #[inline(never)]
 pub fn in_instance<T>(
     code: &wasm::Executable,
-    call: impl FnOnce(&mut Instance) -> PyResult<T>,
-) -> PyResult<T> {
+    call: impl FnOnce(&mut Instance) -> Lean<T>,
+) -> Lean<T> {
     let mut instance = code.instantiate().map_err(guest_error)?;
     let result = call(&mut instance)?;
     LEAKED_IN_GUESTS.fetch_add(instance.live_blocks() as i64, Ordering::Relaxed);

@@ -17,7 +17,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::guard::{Entry, Key, Place};
 use crate::host::LiveHost;
 use crate::objects::Objects;
-use crate::package::{self, UnderGil};
+use crate::package::{self, Lean, UnderGil};
 use crate::parameters::{Arguments, Parameters, Values};
 use crate::settings::{Given, Interpreter, Settings};
 use crate::specialization::{Outcome, Specialization};
@@ -64,23 +64,23 @@ impl Dispatcher {
     pub fn call<'py>(
         this: &Bound<'py, Self>,
         arguments: Arguments<'_, 'py>,
-    ) -> PyResult<Bound<'py, PyAny>> {
+    ) -> Lean<Bound<'py, PyAny>> {
         let (py, dispatcher) = (this.py(), this.get());
         let function = dispatcher.function(py);
         for _ in 0..MOST_ATTEMPTS {
             let parameters = dispatcher.parameters(py)?;
-            let bound;
+            let mut bound = Values::new();
             let values = if parameters.are_given_by(arguments) {
                 arguments.values
-            } else if let Some(values) = parameters.bind(function, arguments)? {
-                bound = values;
+            } else if parameters.bind(function, arguments, &mut bound)? {
                 &bound
             } else {
                 // The arguments do not fit, so this only raises Python's own error.
                 return arguments.pass_to(function);
             };
             let next = match dispatcher.search(py, values) {
-                Some(Outcome::Finished(result)) => return result,
+                Some(Outcome::Returned(result)) => return Ok(result),
+                Some(Outcome::Raised(error)) => return Err(error),
                 Some(Outcome::Interpret) => Next::Interpret,
                 None => Python::attach(|_| Self::specialize(this, &parameters, values))?,
             };
@@ -88,7 +88,7 @@ impl Dispatcher {
                 return arguments.pass_to(function);
             }
         }
-        Err(PyRuntimeError::new_err("the names that the function reads keep changing type"))
+        Err(PyRuntimeError::new_err("the names that the function reads keep changing type").into())
     }
 
     /// Runs the newest specialization that applies.
@@ -248,7 +248,7 @@ impl Dispatcher {
 
     /// Reloaders replace a function's code, and so its parameters.
     #[inline]
-    fn parameters(&self, py: Python<'_>) -> PyResult<Rc<Parameters>> {
+    fn parameters(&self, py: Python<'_>) -> Lean<Rc<Parameters>> {
         let current = &self.state.get(py).parameters;
         if !current.borrow().describes(self.function(py)) {
             current.replace(Rc::new(Parameters::of(self.function(py))?));
@@ -305,7 +305,8 @@ impl Dispatcher {
     /// Gives a type for each parameter, taking those left out from their defaults.
     fn complete(&self, given: &Bound<'_, PyAny>) -> PyResult<Signature> {
         let (py, mut signature) = (given.py(), type_objects::signature(given)?);
-        let (function, parameters) = (self.function(py), self.parameters(py)?);
+        let (function, parameters) =
+            (self.function(py), self.parameters(py).map_err(|error| *error)?);
         let count = signature.params.len();
         let default_type = |name: &Py<PyString>| {
             let default = parameters.default_named(py, name.to_str(py).ok()?)?.read(function)?;
@@ -386,6 +387,7 @@ impl Dispatcher {
             arguments.iter().chain(keywords.iter().flat_map(|k| k.values())).collect();
         let names = keywords.map(|keywords| keywords.keys().to_tuple());
         Self::call(this, Arguments { values: &values, keywords: names.as_ref() })
+            .map_err(|error| *error)
     }
 
     fn __get__<'py>(

@@ -1,6 +1,7 @@
 //! What a compilation read from the live program, which is checked again on each call.
 
 use std::cell::Cell;
+use std::ffi::c_void;
 use std::ptr;
 
 use keelback_runtime::Word;
@@ -51,6 +52,7 @@ impl Guard {
         }
     }
 
+    #[inline]
     pub fn holds(&self, py: Python<'_>) -> bool {
         self.accepts(self.place.read(py).as_ref())
     }
@@ -66,9 +68,7 @@ impl Guard {
                 visit.call(&globals.dict).and_then(|()| visit.call(&builtins.dict))
             }
             Place::Entry(entry) => visit.call(&entry.dict),
-            Place::Attribute(object, _) | Place::Cell(object) => {
-                visit.call(object)
-            }
+            Place::Attribute(object, _) | Place::Cell(object) => visit.call(object),
             Place::Default(function, _) | Place::Code(function) => visit.call(function),
         }
     }
@@ -82,10 +82,7 @@ fn is_equal(value: &Bound<'_, PyAny>, ty: &Type, leaves: &[Word]) -> bool {
 
 /// Somewhere that a program can rebind.
 pub enum Place {
-    Global {
-        globals: Entry,
-        builtins: Entry,
-    },
+    Global { globals: Entry, builtins: Entry },
     Entry(Entry),
     Attribute(Py<PyAny>, Py<PyString>),
     Cell(Py<PyAny>),
@@ -111,32 +108,70 @@ impl Place {
     }
 }
 
-/// A key of a dict. Looking where the key was last seen is several times faster than hashing.
+/// A key of a dict, with two shortcuts that are each several times faster than hashing.
 pub struct Entry {
     dict: Py<PyDict>,
     key: Py<PyString>,
+    /// The dict's version when it was last read, and the value then, or null. `None` from Python
+    /// 3.14 on, where dicts have no versions.
+    last_read: Option<Cell<(u64, *mut ffi::PyObject)>>,
     /// Where `PyDict_Next` found it. Past the end if the dict's key is another, equal string.
     last_seen: Cell<Option<isize>>,
 }
 
+/// A dict up to Python 3.13.
+#[repr(C)]
+struct VersionedDict {
+    header: ffi::PyObject,
+    len: isize,
+    /// Changes whenever the dict does, and is never 0.
+    version: u64,
+    keys: *mut c_void,
+    /// Null unless it is an instance's dict, whose values may change behind its back.
+    shared_values: *mut c_void,
+}
+
 impl Entry {
     pub fn new(dict: Bound<'_, PyDict>, key: &str) -> Self {
-        let key = PyString::intern(dict.py(), key).unbind();
-        Self { dict: dict.unbind(), key, last_seen: Cell::new(None) }
+        let py = dict.py();
+        // SAFETY: that is a dict's layout in these versions.
+        let is_versioned = py.version_info() < (3, 14)
+            && unsafe { (*dict.as_ptr().cast::<VersionedDict>()).shared_values.is_null() };
+        Self {
+            dict: dict.unbind(),
+            key: PyString::intern(py, key).unbind(),
+            last_read: is_versioned.then(|| Cell::new((0, ptr::null_mut()))),
+            last_seen: Cell::new(None),
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyAny>> {
+        // SAFETY: `new` saw that the dict has a version. While that stays, so do the dict's values.
+        unsafe {
+            let Some(last_read) = &self.last_read else {
+                return Bound::from_borrowed_ptr_or_opt(py, self.look_up());
+            };
+            let version = (*self.dict.as_ptr().cast::<VersionedDict>()).version;
+            if last_read.get().0 != version {
+                last_read.set((version, self.look_up()));
+            }
+            Bound::from_borrowed_ptr_or_opt(py, last_read.get().1)
+        }
+    }
+
+    /// The value, which the dict lends, or null.
+    fn look_up(&self) -> *mut ffi::PyObject {
         if let Some(mut position) = self.last_seen.get()
             && let Some((key, value)) = self.next(&mut position)
             && key == self.key.as_ptr()
         {
-            // SAFETY: the dict holds the value.
-            return Some(unsafe { Bound::from_borrowed_ptr(py, value) });
+            return value;
         }
-        let value = self.dict.bind(py).get_item(&self.key).ok().flatten();
+        // SAFETY: it only borrows its arguments, and never leaves an exception set.
+        let value = unsafe { ffi::PyDict_GetItem(self.dict.as_ptr(), self.key.as_ptr()) };
         if self.last_seen.get() != Some(isize::MAX) {
-            self.last_seen.set(value.as_ref().map(|_| self.locate().unwrap_or(isize::MAX)));
+            self.last_seen.set((!value.is_null()).then(|| self.locate().unwrap_or(isize::MAX)));
         }
         value
     }

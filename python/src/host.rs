@@ -171,7 +171,8 @@ impl<'a, 'py> LiveHost<'a, 'py> {
             None => Err(missing()),
         };
         // Functions of one module share its names, and so their guards.
-        let known = guards.iter().position(|guard| guard.key == key && guard.accepts(value.as_ref()));
+        let known =
+            guards.iter().position(|guard| guard.key == key && guard.accepts(value.as_ref()));
         let binding = expected.as_ref().map_err(Diagnostic::clone).map(|expected| match expected {
             Expected::Constant(_, ty, leaves) => Binding::Constant(ty.clone(), leaves.clone()),
             Expected::Argument(ty) => {

@@ -5,6 +5,9 @@ use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyType};
 
+/// A `PyResult` that fits in registers. Copying the real one would be most of a call's cost.
+pub type Lean<T> = Result<T, Box<PyErr>>;
+
 /// The object with a dotted name, such as `numpy.linalg.LinAlgError`.
 pub fn find<'py>(py: Python<'py>, path: &str) -> PyResult<Bound<'py, PyAny>> {
     match path.rsplit_once('.') {

@@ -7,6 +7,8 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFunction, PyString, PyTuple};
 use smallvec::SmallVec;
 
+use crate::package::Lean;
+
 pub type Values<'py> = SmallVec<[Bound<'py, PyAny>; 8]>;
 
 /// A call's arguments, as vectorcall passes them.
@@ -22,14 +24,14 @@ impl<'py> Arguments<'_, 'py> {
         self.keywords.map_or(&[], |names| names.as_slice())
     }
 
-    pub fn pass_to(self, callable: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    pub fn pass_to(self, callable: &Bound<'py, PyAny>) -> Lean<Bound<'py, PyAny>> {
         let count = self.values.len() - self.names().len();
         let names = self.keywords.map_or(std::ptr::null_mut(), Bound::as_ptr);
         // SAFETY: a `Bound` is laid out as its pointer, and the arguments are in vectorcall's form.
         unsafe {
             let values = self.values.as_ptr().cast();
             let result = ffi::PyObject_Vectorcall(callable.as_ptr(), values, count, names);
-            Bound::from_owned_ptr_or_err(callable.py(), result)
+            Ok(Bound::from_owned_ptr_or_err(callable.py(), result)?)
         }
     }
 }
@@ -98,46 +100,48 @@ impl Parameters {
         Ok(is_unread)
     }
 
-    /// Each parameter's value, or `None` if Python would refuse the call.
+    /// Appends each parameter's value. False if Python would refuse the call.
     pub fn bind<'py>(
         &self,
         function: &Bound<'py, PyFunction>,
         arguments: Arguments<'_, 'py>,
-    ) -> PyResult<Option<Values<'py>>> {
+        values: &mut Values<'py>,
+    ) -> Lean<bool> {
         let py = function.py();
         let names = arguments.names();
         let (given, by_name) = arguments.values.split_at(arguments.values.len() - names.len());
         let (given, extra) = given.split_at(given.len().min(self.positional));
         if !extra.is_empty() && self.rest.is_none() {
-            return Ok(None);
+            return Ok(false);
         }
-        let mut slots: SmallVec<[_; 8]> = given.iter().map(Some).collect();
-        slots.resize(self.named.len(), None);
+        let mut slots = SmallVec::<[_; 8]>::new();
+        (0..self.named.len()).for_each(|index| slots.push(given.get(index)));
         let others = self.keywords.as_ref().map(|_| PyDict::new(py));
         for (name, value) in names.iter().zip(by_name) {
             match (self.position(name), &others) {
                 (Some(index), _) if slots[index].is_none() => slots[index] = Some(value),
                 (None, Some(others)) => others.set_item(name, value)?,
-                _ => return Ok(None),
+                _ => return Ok(false),
             }
         }
-        let mut values = Values::new();
-        for (index, slot) in slots.into_iter().enumerate() {
+        for (index, slot) in slots.iter().enumerate() {
             match slot.cloned().or_else(|| self.default(index).read(function)) {
                 Some(value) => values.push(value),
-                None => return Ok(None),
+                None => return Ok(false),
             }
         }
         if self.rest.is_some() {
             values.insert(self.positional, PyTuple::new(py, extra)?.into_any());
         }
-        values.extend(others.map(Bound::into_any));
-        for (index, value) in values.iter_mut().enumerate().take(u64::BITS as usize) {
-            if self.ignored.get() >> index & 1 != 0 {
-                *value = py.None().into_bound(py);
-            }
+        if let Some(others) = others {
+            values.push(others.into_any());
         }
-        Ok(Some(values))
+        let mut ignored = self.ignored.get();
+        while ignored != 0 {
+            values[ignored.trailing_zeros() as usize] = py.None().into_bound(py);
+            ignored &= ignored - 1;
+        }
+        Ok(true)
     }
 
     fn position(&self, name: &Bound<'_, PyAny>) -> Option<usize> {

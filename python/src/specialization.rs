@@ -7,7 +7,7 @@ use std::slice;
 
 use keelback_compiler::{Compiled, Failure, Host, Signature};
 use keelback_ir::low::{ErrorId, Module};
-use keelback_runtime::{Context, Word};
+use keelback_runtime::Context;
 use keelback_syntax::{Diagnostic, Location};
 use keelback_types::Type;
 use keelback_types::typed::Interface;
@@ -17,14 +17,14 @@ use pyo3::types::PyTuple;
 use pyo3::{PyTraverseError, PyVisit};
 use rustc_hash::FxHashSet;
 
-use crate::backend::{self, Executable, Invocation, Machine};
+use crate::backend::{self, Backend, Executable, Invocation, Machine};
 use crate::dispatcher::Dispatcher;
 use crate::environment::{self, Gil};
 use crate::guard::{Guard, Key};
 use crate::host::LiveHost;
 use crate::marshal::{self, Words, guest::Guest, native::Native};
 use crate::objects::Objects;
-use crate::package::{self, UnderGil};
+use crate::package::{self, Lean, UnderGil};
 use crate::parameters::Values;
 use crate::settings::{Interpreter, Settings};
 use crate::{exception, type_objects, typing};
@@ -56,7 +56,8 @@ struct Code {
 }
 
 pub enum Outcome<'py> {
-    Finished(PyResult<Bound<'py, PyAny>>),
+    Returned(Bound<'py, PyAny>),
+    Raised(Box<PyErr>),
     Interpret,
 }
 
@@ -118,7 +119,7 @@ impl Specialization {
             hidden.push(value.filter(|value| typing::has_type(value, ty))?);
         }
         let call = Call { py, code, objects: &inner.objects, values, hidden: &hidden };
-        Some(call.start().unwrap_or_else(|error| Outcome::Finished(Err(error))))
+        Some(call.start())
     }
 
     pub fn signature<'a>(&'a self, py: Python<'_>) -> &'a Signature {
@@ -204,6 +205,8 @@ impl Code {
             result_words: interface.result.leaf_count(),
             keeps_arrays,
             gil: match (settings.nogil, inputs().any(Type::holds_references)) {
+                // Copying arrays back from a guest would undo other threads' writes.
+                (_, true) if matches!(backend, Backend::Wasm) => Gil::Held,
                 (true, _) => Gil::Released,
                 (_, true) => Gil::Held,
                 _ => Gil::Shared,
@@ -225,17 +228,27 @@ struct Call<'a, 'py> {
 
 impl<'py> Call<'_, 'py> {
     #[inline]
-    fn start(&self) -> PyResult<Outcome<'py>> {
-        match &self.code.executable {
+    fn start(&self) -> Outcome<'py> {
+        let result = match &self.code.executable {
             Executable::Native(code) => self.run(code, &mut Native::new(self.code.keeps_arrays)),
             Executable::Wasm(code) => backend::in_instance(code, |instance| {
                 self.run(&(), &mut Guest::new(instance, self.values.iter().chain(self.hidden))?)
             }),
+        };
+        match result {
+            Ok(Some(object)) => Outcome::Returned(object),
+            Ok(None) => Outcome::Interpret,
+            Err(error) => Outcome::Raised(error),
         }
     }
 
-    #[inline]
-    fn run<M: Machine<'py>>(&self, code: &M::Code, machine: &mut M) -> PyResult<Outcome<'py>> {
+    /// `None` if the original function is to run instead.
+    #[inline(always)]
+    fn run<M: Machine<'py>>(
+        &self,
+        code: &M::Code,
+        machine: &mut M,
+    ) -> Lean<Option<Bound<'py, PyAny>>> {
         let interface = &self.code.interface;
         let mut words = Words::new();
         for (value, ty) in self.values.iter().zip(&interface.params) {
@@ -244,26 +257,26 @@ impl<'py> Call<'_, 'py> {
         for (value, (_, ty)) in self.hidden.iter().zip(&interface.globals) {
             marshal::push(machine, value, ty, &mut words)?;
         }
-        let mut results = Words::from_elem(0, self.code.result_words);
+        let count = words.len();
+        (0..self.code.result_words).for_each(|_| words.push(0));
+        let (arguments, results) = words.split_at_mut(count);
         let mut environment = environment::Interpreter::new(self.code.gil);
         let mut context = MaybeUninit::uninit();
-        let call = Invocation {
-            arguments: &words,
-            results: &mut results,
-            context: &mut context,
-            environment: &mut environment,
-        };
+        let call =
+            Invocation { arguments, results, context: &mut context, environment: &mut environment };
         // SAFETY: the words are the leaves that the interface lists, and `machine` keeps them live.
         // We own the result's leaves after a success.
         unsafe {
-            Ok(if machine.run(self.py, code, call)? {
-                Outcome::Finished(self.take(machine, &interface.result, &results))
+            if machine.run(self.py, code, call)? {
+                marshal::take(self.py, machine, self.objects, &interface.result, results).map(Some)
             } else {
-                Python::attach(|_| self.fail(machine, context.as_ptr(), environment.error))
-            })
+                self.fail(machine, context.as_ptr(), environment.error).map(|()| None)
+            }
         }
     }
 
+    /// The call's exception, unless the original function is to run instead.
+    ///
     /// # Safety
     /// `context` is that of a call that has just failed.
     #[cold]
@@ -272,7 +285,7 @@ impl<'py> Call<'_, 'py> {
         machine: &mut impl Machine<'py>,
         context: *const Context,
         stopped: Option<Box<PyErr>>,
-    ) -> Outcome<'py> {
+    ) -> Lean<()> {
         let (py, interface) = (self.py, &self.code.interface);
         // SAFETY: a failure sets the scalar fields, and `trace_len` sites.
         let (id, has_changed, trace) = unsafe {
@@ -285,28 +298,23 @@ impl<'py> Call<'_, 'py> {
                 // SAFETY: the payload starts with the pending error's leaves, which we own.
                 let exception = unsafe {
                     let payload = (&raw const (*context).payload).cast();
-                    self.take(machine, ty, slice::from_raw_parts(payload, ty.leaf_count()))
+                    marshal::take(
+                        py,
+                        machine,
+                        self.objects,
+                        ty,
+                        slice::from_raw_parts(payload, ty.leaf_count()),
+                    )
                 };
-                exception.map_or_else(|error| error, PyErr::from_value)
+                exception.map_or_else(|error| *error, PyErr::from_value)
             }
             (None, Some(error)) => *error,
             (None, None) => package::internal_error(py, "compiled code failed for no known reason"),
         };
         if self.code.reruns && !has_changed && error.is_instance_of::<PyOverflowError>(py) {
-            return Outcome::Interpret;
+            return Ok(());
         }
-        Outcome::Finished(Err(exception::with_traceback(py, error, trace, interface)))
-    }
-
-    #[inline(always)]
-    unsafe fn take(
-        &self,
-        machine: &mut impl Machine<'py>,
-        ty: &Type,
-        words: &[Word],
-    ) -> PyResult<Bound<'py, PyAny>> {
-        // SAFETY: the caller's promise is the one that this needs.
-        unsafe { marshal::take(self.py, machine, self.objects, ty, words) }
+        Err(exception::with_traceback(py, error, trace, interface).into())
     }
 }
 

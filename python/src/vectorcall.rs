@@ -9,7 +9,7 @@ use pyo3::types::PyTuple;
 use pyo3::{ffi, intern};
 
 use crate::dispatcher::Dispatcher;
-use crate::package;
+use crate::package::{self, Lean};
 use crate::parameters::Arguments;
 
 /// What each dispatcher holds for the interpreter to find.
@@ -79,7 +79,7 @@ unsafe extern "C" fn enter(
 fn call_in_frame<'py>(
     dispatcher: &Bound<'py, Dispatcher>,
     arguments: Arguments<'_, 'py>,
-) -> PyResult<Bound<'py, PyAny>> {
+) -> Lean<Bound<'py, PyAny>> {
     arguments.pass_to(&dispatcher.getattr(intern!(dispatcher.py(), "_in_frame"))?)
 }
 

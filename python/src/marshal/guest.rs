@@ -12,6 +12,7 @@ use pyo3::prelude::*;
 
 use super::{Memory, copy_out, for_each_array, outside_memory};
 use crate::array::{Array, View};
+use crate::package::Lean;
 
 /// Copies keep their addresses modulo this, and so their alignment.
 const ALIGNMENT: usize = 16;
@@ -133,7 +134,7 @@ impl<'py, H: Heap> Memory<'py> for Guest<'_, 'py, H> {
         self.heap
     }
 
-    fn lend(&mut self, array: &Array<'py>) -> PyResult<[Word; 2]> {
+    fn lend(&mut self, array: &Array<'py>) -> Lean<[Word; 2]> {
         let (region, _) = region_of(&self.regions, &array.view().ok_or_else(outside_memory)?)?;
         Ok([region.block, array.address().wrapping_add(region.shift) as Word])
     }

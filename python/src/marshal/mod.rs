@@ -7,7 +7,7 @@ pub mod native;
 pub mod number;
 
 use keelback_runtime::{Heap, Word};
-use keelback_types::{ArrayType, ClassKind, Composite, NumberKind, Order, Type};
+use keelback_types::{ArrayType, ClassKind, Composite, DType, NumberKind, Order, Static, Type};
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -15,7 +15,8 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::array::{Array, View};
 use crate::objects::{Objects, has_no_object};
-use crate::{package, typing};
+use crate::package::{self, Lean};
+use crate::typing;
 
 pub type Words = SmallVec<[Word; 32]>;
 
@@ -24,7 +25,7 @@ pub trait Memory<'py> {
     fn heap(&mut self) -> &mut dyn Heap;
 
     /// The owning block and the address that the call sees for `array`. They last as `self` does.
-    fn lend(&mut self, array: &Array<'py>) -> PyResult<[Word; 2]>;
+    fn lend(&mut self, array: &Array<'py>) -> Lean<[Word; 2]>;
 
     /// The Python array for one that the call gave back.
     ///
@@ -40,7 +41,7 @@ pub fn push<'py>(
     value: &Bound<'py, PyAny>,
     ty: &Type,
     words: &mut Words,
-) -> PyResult<()> {
+) -> Lean<()> {
     match ty {
         Type::Number(wanted) => {
             let (found, mut leaves) = number::read(value).ok_or_else(|| mismatch(value, ty))?;
@@ -75,7 +76,7 @@ fn push_other<'py>(
     value: &Bound<'py, PyAny>,
     ty: &Type,
     words: &mut Words,
-) -> PyResult<()> {
+) -> Lean<()> {
     match (ty, value.cast_exact::<PyTuple>()) {
         (Type::Static(_), _) => Ok(()),
         (Type::Tuple(types), Ok(items)) if items.len() == types.len() => {
@@ -101,15 +102,15 @@ fn push_other<'py>(
 }
 
 #[cold]
-fn mismatch(value: &Bound<'_, PyAny>, ty: &Type) -> PyErr {
+fn mismatch(value: &Bound<'_, PyAny>, ty: &Type) -> Box<PyErr> {
     let class = package::class_name(&value.get_type());
-    PyTypeError::new_err(format!("cannot convert `{class}` to {ty}"))
+    PyTypeError::new_err(format!("cannot convert `{class}` to {ty}")).into()
 }
 
 /// The leaves of a value whose type holds no references.
 pub fn constant_leaves(value: &Bound<'_, PyAny>, ty: &Type) -> PyResult<Vec<Word>> {
     let mut words = Words::new();
-    push(&mut native::Native::new(false), value, ty, &mut words)?;
+    push(&mut native::Native::new(false), value, ty, &mut words).map_err(|error| *error)?;
     Ok(words.into_vec())
 }
 
@@ -150,10 +151,12 @@ pub unsafe fn take<'py>(
     objects: &Objects,
     ty: &Type,
     words: &[Word],
-) -> PyResult<Bound<'py, PyAny>> {
+) -> Lean<Bound<'py, PyAny>> {
     let mut reader = Reader { py, memory, objects, words };
-    if let Type::Number(number) = ty {
-        return reader.number(number.dtype);
+    match ty {
+        Type::Number(number) => return Ok(reader.number(number.dtype)),
+        Type::Static(Static::None) => return Ok(py.None().into_bound(py)),
+        _ => {}
     }
     let object = reader.read(ty);
     let mut words = words.iter();
@@ -163,7 +166,7 @@ pub unsafe fn take<'py>(
             unsafe { memory.heap().release(block) };
         }
     });
-    object
+    Ok(object?)
 }
 
 /// Only [`take`] makes one, so `words` are the leaves of live values.
@@ -178,7 +181,7 @@ impl<'a, 'py, M: Memory<'py>> Reader<'a, 'py, M> {
     fn read(&mut self, ty: &Type) -> PyResult<Bound<'py, PyAny>> {
         match ty {
             Type::Static(value) => self.objects.materialize(self.py, value),
-            Type::Number(number) => self.number(number.dtype),
+            Type::Number(number) => Ok(self.number(number.dtype)),
             Type::Array(array) => self.array(array),
             Type::Tuple(types) => Ok(self.tuple(types)?.into_any()),
             Type::Record(record) => self.record(record),
@@ -206,7 +209,7 @@ impl<'a, 'py, M: Memory<'py>> Reader<'a, 'py, M> {
     }
 
     #[inline]
-    fn number(&mut self, dtype: keelback_types::DType) -> PyResult<Bound<'py, PyAny>> {
+    fn number(&mut self, dtype: DType) -> Bound<'py, PyAny> {
         let first = self.next(1)[0];
         let second = if dtype.kind == NumberKind::Complex { self.next(1)[0] } else { 0 };
         number::object(self.py, dtype, [first, second])

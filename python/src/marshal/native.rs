@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 
 use super::{Memory, copy_out};
 use crate::array::{Array, View};
+use crate::package::Lean;
 
 pub struct Native {
     heap: NativeHeap,
@@ -27,7 +28,7 @@ impl Native {
         Self { heap: NativeHeap, keeps_arrays, lent: SmallVec::new() }
     }
 
-    fn block_for(&mut self, array: &Array<'_>) -> PyResult<Word> {
+    fn block_for(&mut self, array: &Array<'_>) -> Lean<Word> {
         let object = array.object().as_ptr();
         // SAFETY: the block is given a reference to the object, which `let_go` gives up.
         let block = unsafe {
@@ -35,7 +36,7 @@ impl Native {
             block.inspect(|_| ffi::Py_INCREF(object))
         };
         self.lent.extend(block);
-        block.ok_or_else(|| PyMemoryError::new_err(()))
+        block.ok_or_else(|| PyMemoryError::new_err(()).into())
     }
 }
 
@@ -45,7 +46,7 @@ impl<'py> Memory<'py> for Native {
     }
 
     #[inline]
-    fn lend(&mut self, array: &Array<'py>) -> PyResult<[Word; 2]> {
+    fn lend(&mut self, array: &Array<'py>) -> Lean<[Word; 2]> {
         let owner = if self.keeps_arrays { self.block_for(array)? } else { 0 };
         Ok([owner, array.address() as Word])
     }

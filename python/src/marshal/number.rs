@@ -2,9 +2,9 @@
 
 use keelback_runtime::Word;
 use keelback_types::{DType, Number, NumberKind};
+use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt};
-use pyo3::{IntoPyObjectExt, ffi};
 
 use crate::array;
 
@@ -52,22 +52,22 @@ fn read_other(object: &Bound<'_, PyAny>) -> Option<(Number, Leaves)> {
 
 /// Python's own bool, int, float or complex with this value.
 #[inline]
-pub fn object(py: Python<'_>, dtype: DType, leaves: Leaves) -> PyResult<Bound<'_, PyAny>> {
+pub fn object(py: Python<'_>, dtype: DType, leaves: Leaves) -> Bound<'_, PyAny> {
     match dtype.kind {
-        NumberKind::Bool => (leaves[0] != 0).into_bound_py_any(py),
-        NumberKind::Unsigned => leaves[0].into_bound_py_any(py),
-        NumberKind::Signed => (leaves[0] as i64).into_bound_py_any(py),
-        NumberKind::Float => real(dtype, leaves[0]).into_bound_py_any(py),
+        NumberKind::Bool => PyBool::new(py, leaves[0] != 0).to_owned().into_any(),
+        NumberKind::Unsigned => PyInt::new(py, leaves[0]).into_any(),
+        NumberKind::Signed => PyInt::new(py, leaves[0] as i64).into_any(),
+        NumberKind::Float => PyFloat::new(py, real(dtype, leaves[0])).into_any(),
         NumberKind::Complex => {
-            let [re, im] = leaves.map(|leaf| real(dtype, leaf));
-            Ok(PyComplex::from_doubles(py, re, im).into_any())
+            let [re, im] = leaves.map(|leaf| real(dtype.part(), leaf));
+            PyComplex::from_doubles(py, re, im).into_any()
         }
     }
 }
 
 /// Converts as a signature does: integers wrap.
 pub fn convert(py: Python<'_>, from: DType, leaves: Leaves, to: DType) -> PyResult<Leaves> {
-    let [re, im] = [real(from, leaves[0]), real(from, leaves[1])];
+    let [re, im] = leaves.map(|leaf| real(from.part(), leaf));
     Ok(match to.kind {
         NumberKind::Bool => [(re != 0.0 || im != 0.0).into(), 0],
         NumberKind::Unsigned | NumberKind::Signed if from.kind < NumberKind::Float => {
@@ -86,10 +86,9 @@ pub fn convert(py: Python<'_>, from: DType, leaves: Leaves, to: DType) -> PyResu
     })
 }
 
-/// The value of a real number, or of one part of a complex one.
 #[inline]
 fn real(dtype: DType, leaf: Word) -> f64 {
-    match (dtype.part().kind, dtype.part().bytes) {
+    match (dtype.kind, dtype.bytes) {
         (NumberKind::Float, 8) => f64::from_bits(leaf),
         (NumberKind::Float, 4) => f32::from_bits(leaf as u32).into(),
         // SAFETY: it reads two little-endian bytes.

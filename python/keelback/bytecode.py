@@ -24,7 +24,9 @@ def defines(module: CodeType, code: CodeType, depth: int) -> bool:
         if not inner:
             return False
         found, depth = inner[-1], max(depth - 1, 0)
-    if any(name[0] == "@" for inner in _nested(code) for name in inner.co_names + inner.co_varnames):
+    if any(
+        name[0] == "@" for inner in _nested(code) for name in inner.co_names + inner.co_varnames
+    ):
         # pytest has rewritten its assertions, so no source compiles to it.
         return found.co_name == code.co_name
     return _meaning(found) == _meaning(code)

@@ -43,7 +43,7 @@ class Dispatcher(_native.Dispatcher):
         return self.py_func.__code__
 
     @property
-    def __defaults__(self) -> tuple[object, ...] | None:
+    def __defaults__(self) -> Any:
         return self.py_func.__defaults__
 
     @property

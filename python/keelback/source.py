@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-
 import warnings
 
 TYPE_CHECKING = False

@@ -8,10 +8,14 @@ if TYPE_CHECKING:
     from typing import Any
 
 _MOST_AXES = 64
+_MOST_ITEMS = 10_000
 
 
 class Type:
     """Types are immutable, and equal if they print alike."""
+
+    # Those of all the tuples in it.
+    _items = 0
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -157,6 +161,7 @@ class BaseTuple(Type):
         super().__init__(name)
         self.types = _checked(types)
         self.count = len(self.types)
+        self._items = _limited(self.count + sum(ty._items for ty in self.types))
 
     def __len__(self) -> int:
         return self.count
@@ -176,9 +181,7 @@ class UniTuple(BaseTuple):
     """A tuple whose items all have one type."""
 
     def __init__(self, dtype: Type, count: int) -> None:
-        if not isinstance(count, int) or not 0 <= count <= 10_000:
-            raise ValueError(f"a tuple has 0 to 10000 items, not {count!r}")
-        super().__init__(f"UniTuple({dtype} x {count})", [dtype] * count)
+        super().__init__(f"UniTuple({dtype} x {count})", [dtype] * _limited(count))
         self.dtype = dtype
 
     def __repr__(self) -> str:
@@ -206,6 +209,7 @@ class Optional(Type):
     def __init__(self, type: Type) -> None:
         (self.type,) = _checked([type])
         super().__init__(f"OptionalType({type})")
+        self._items = type._items
 
 
 class Signature:
@@ -223,6 +227,12 @@ class Signature:
 
     def __hash__(self) -> int:
         return hash((self.return_type, self.args))
+
+
+def _limited(items: int) -> int:
+    if not 0 <= items <= _MOST_ITEMS:
+        raise ValueError(f"a tuple has 0 to {_MOST_ITEMS} items in all, not {items}")
+    return items
 
 
 def _checked(types: Iterable[Type]) -> tuple[Type, ...]:

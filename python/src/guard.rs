@@ -76,7 +76,8 @@ impl Guard {
 
 #[cold]
 fn is_equal(value: &Bound<'_, PyAny>, ty: &Type, leaves: &[Word]) -> bool {
-    typing::constant_type(value, &mut Objects::default()).is_ok_and(|found| found == *ty)
+    Python::attach(|_| typing::constant_type(value, &mut Objects::default()))
+        .is_ok_and(|found| found == *ty)
         && marshal::constant_leaves(value, ty).is_ok_and(|found| found == leaves)
 }
 

@@ -1,6 +1,6 @@
 //! Objects that compiled code knows by identity: functions, classes, modules and dtypes.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use keelback_compiler::{builtin, builtin_modules};
 use keelback_syntax::Diagnostic;
@@ -17,6 +17,14 @@ use crate::{array, package, type_objects};
 /// The objects behind some [`HostId`]s. An id is an address, so it lasts while its object is here.
 #[derive(Default)]
 pub struct Objects(FxHashMap<HostId, Py<PyAny>>);
+
+type Builtins = FxHashMap<HostId, (Py<PyAny>, Type)>;
+
+/// The objects that have been found to be the library's, which takes a search of its modules.
+fn builtins<T>(visit: impl FnOnce(&mut Builtins) -> T) -> T {
+    static KNOWN: LazyLock<Mutex<Builtins>> = LazyLock::new(Mutex::default);
+    visit(&mut KNOWN.lock().unwrap_or_else(PoisonError::into_inner))
+}
 
 fn id_of(object: &Bound<'_, PyAny>) -> HostId {
     HostId(object.as_ptr().addr() as u64)
@@ -47,7 +55,7 @@ impl Objects {
             Type::Static(Static::Function(Home::Host(id)) | Static::Namespace(id)) => {
                 Some(*id == id_of(object))
             }
-            _ => None,
+            _ => builtins(|known| known.get(&id_of(object)).map(|(_, known)| known == ty)),
         }
     }
 
@@ -80,8 +88,12 @@ impl Objects {
     }
 
     fn identify_by_name(&mut self, object: &Bound<'_, PyAny>) -> Result<Type, Diagnostic> {
+        if let Some(ty) = builtins(|known| known.get(&id_of(object)).map(|(_, ty)| ty.clone())) {
+            return Ok(ty);
+        }
         let paths = library_paths(object);
         if let Some(ty) = paths.iter().find_map(|path| builtin(path)) {
+            builtins(|known| known.insert(id_of(object), (object.clone().unbind(), ty.clone())));
             return Ok(ty);
         }
         if let Ok(class) = object.cast::<PyType>()
@@ -186,17 +198,29 @@ fn library_paths(object: &Bound<'_, PyAny>) -> Vec<String> {
         keys.sort_by_key(|key| Some(key) != name.as_ref());
         let is_genuine = match &name {
             Some(name) => keys.first() == Some(name),
-            None => !keys.is_empty() && is_library_package(module_of_class(object)),
+            None => !keys.is_empty() && is_library_package(module_of(object)),
         };
         if is_genuine {
             paths.extend(keys.iter().map(|key| format!("{module}.{key}")));
         }
     }
+    let home = module_of(object);
+    let is_home = |path: &String| home.as_deref().map(package_of) == Some(package_of(path));
+    if paths.iter().any(is_home) {
+        paths.retain(is_home);
+    }
     paths
 }
 
-fn module_of_class(object: &Bound<'_, PyAny>) -> Option<String> {
-    Some(object.get_type().module().ok()?.to_string())
+/// The module that defines the object, or else its class.
+fn module_of(object: &Bound<'_, PyAny>) -> Option<String> {
+    let own = |object: &Bound<'_, PyAny>| object.getattr("__module__").ok()?.extract().ok();
+    own(object).or_else(|| own(&object.get_type()))
+}
+
+/// `operator` for `_operator`, and `numpy` for `numpy.linalg.norm`.
+fn package_of(path: &str) -> &str {
+    path.trim_start_matches('_').split('.').next().unwrap_or_default()
 }
 
 /// Whether a Python function was written in one of the packages that the library stands in for.
@@ -206,7 +230,5 @@ fn is_in_library_package(function: &Bound<'_, PyAny>) -> bool {
 }
 
 fn is_library_package(module: Option<String>) -> bool {
-    let Some(module) = module else { return false };
-    let package = module.split('.').next();
-    builtin_modules().any(|known| known.split('.').next() == package)
+    module.is_some_and(|module| builtin_modules().any(|it| package_of(it) == package_of(&module)))
 }

@@ -270,7 +270,8 @@ impl<'py> Call<'_, 'py> {
             if machine.run(self.py, code, call)? {
                 marshal::take(self.py, machine, self.objects, &interface.result, results).map(Some)
             } else {
-                self.fail(machine, context.as_ptr(), environment.error).map(|()| None)
+                Python::attach(|_| self.fail(machine, context.as_ptr(), environment.error))
+                    .map(|()| None)
             }
         }
     }

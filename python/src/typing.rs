@@ -86,7 +86,9 @@ fn has_other_type(value: &Bound<'_, PyAny>, ty: &Type) -> bool {
         Type::Static(Static::None) => value.is_none(),
         Type::Static(Static::Str(wanted)) => as_text(value) == Some(wanted),
         _ => Objects::is_identified_by(value, ty).unwrap_or_else(|| {
-            type_of(value, &mut Objects::default()).is_ok_and(|found| found == *ty)
+            Python::attach(|_| {
+                type_of(value, &mut Objects::default()).is_ok_and(|found| found == *ty)
+            })
         }),
     }
 }

@@ -42,6 +42,8 @@ impl Slot {
     }
 }
 
+/// To save time, PyO3 is not told that the GIL is held. It then puts off dropping any `Py`, so code
+/// below here that may drop one goes through `Python::attach`.
 unsafe extern "C" fn enter(
     callable: *mut ffi::PyObject,
     values: *const *mut ffi::PyObject,

@@ -58,7 +58,7 @@ def fit(
 
 
 def constants(bits: int, bias: int) -> Iterator[str | tuple[str, Real]]:
-    """Comments and definitions for floats with this many significant bits, and this exponent bias."""
+    """Comments and definitions for floats with these significant bits and exponent bias."""
     ln2, two = mp.log(2), mp.mpf(2)
     short = bits - bias.bit_length() - 1
 

@@ -32,6 +32,14 @@ impl Frame<'_, '_> {
                     .map(|meaning| self.meaning(meaning))
                     .transpose();
             }
+            // The host knows only the name of a constant such as `numpy.add`.
+            Type::Static(Static::Builtin(path))
+                if let Some(id) = library().export(&path)
+                    && library().definition(id).kind == DefinitionKind::Attribute =>
+            {
+                let constant = self.definition(id)?;
+                return self.try_attribute(constant, name);
+            }
             Type::Static(ref class @ (Static::Builtin(_) | Static::Class(_))) => {
                 let path = format_smolstr!("{}.{name}", name_of_class(class).unwrap_or_default());
                 if let Some(member) = self.try_builtin(&path)? {

@@ -25,7 +25,7 @@ from ..intrinsics import (
     view,
 )
 from .axes import as_axes, with_axes
-from .coercion import as_array, nested_shape
+from .coercion import as_array
 from .dtypes import real_type
 from .keys import position
 from .shapes import as_ints, permuted, product, repeated, same_shape, size_of, unraveled, up_to
@@ -68,7 +68,7 @@ def reversed_axes(a: Array) -> Array:
 
 @implements("numpy.shape")
 def shape_function(a: Value) -> Shape:
-    return nested_shape(a) if is_number(a) or isinstance(a, tuple) else shape(as_array(a))
+    return () if is_number(a) else shape(as_array(a))
 
 
 @implements("numpy.ndim")

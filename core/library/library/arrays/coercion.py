@@ -1,4 +1,4 @@
-"""Arrays from whatever NumPy accepts as one: numbers, nested tuples and ranges."""
+"""Arrays from whatever NumPy accepts as one: numbers, nested sequences and ranges."""
 
 import numpy as np
 
@@ -7,8 +7,12 @@ from ..intrinsics import (
     Shape,
     Type,
     Value,
+    class_name,
     is_number,
+    item_type,
     load,
+    never,
+    placeholder,
     promote,
     rank,
     reject,
@@ -28,6 +32,8 @@ def as_array(value: Value, dtype: Value = None) -> Array:
     """`numpy.asarray`. An array of the right type is returned as it is, lazy or not."""
     if isinstance(value, np.ndarray):
         return value if dtype is None else converted(value, as_element_type(dtype))
+    if hasattr(value, "__array__"):
+        return as_array(value.__array__(), dtype)
     if isinstance(value, range):
         return np.arange(value.start, value.stop, value.step, dtype)
     element = as_element_type(dtype, nested_type(value))
@@ -44,6 +50,8 @@ def as_operand(value: Value) -> Value:
 def nested_type(value: Value) -> Type:
     if is_number(value) or isinstance(value, np.ndarray):
         return numpy_type(value)
+    if is_list(value):
+        return numpy_type(float) if item_type(value) == never() else nested_type(any_item(value))
     if not isinstance(value, tuple):
         reject(f"cannot make an array from {value}", "use numbers, arrays or sequences of them")
     if len(value) == 0:
@@ -59,13 +67,26 @@ def nested_shape(value: Value) -> Shape:
         return ()
     if isinstance(value, np.ndarray):
         return shape(value)
+    if is_list(value) and (item_type(value) == never() or is_number(any_item(value))):
+        return (len(value),)
     if len(value) == 0:
+        if is_list(value):
+            raise ValueError("an empty list of sequences has too few axes for this array's type")
         return (0,)
     inner = nested_shape(value[0])
-    for item in variable(value[1:]):
+    for item in value if is_list(value) else variable(value[1:]):
         if not same_shape(nested_shape(item), inner):
             raise ValueError("setting an array element with a sequence of inhomogeneous shape")
     return (len(value), *inner)
+
+
+def is_list(value: Value) -> bool:
+    return class_name(value) == "builtins.list"
+
+
+def any_item(items: Value) -> Value:
+    """A stand-in for an item, of which only the type may be used."""
+    return placeholder(item_type(items))
 
 
 def write_nested(result: Array, prefix: Shape, value: Value, element: Type) -> None:
@@ -74,6 +95,9 @@ def write_nested(result: Array, prefix: Shape, value: Value, element: Type) -> N
     elif isinstance(value, np.ndarray):
         for index in Nest(shape(value), "C"):
             store(result, (*prefix, *index), cast(load(value, index), element), value)
+    elif is_list(value):
+        for k in range(shape(result)[len(prefix)]):
+            write_nested(result, (*prefix, k), value[k], element)
     else:
         # As variables, the items share one specialization.
         items = variable(value)

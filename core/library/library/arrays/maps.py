@@ -108,13 +108,13 @@ def copy_back(target: Array, temporary: Array) -> None:
 def apart_from(target: Array, source: Array) -> Array:
     """`source`, or a copy if it may share memory with `target`, for stores in no set pattern."""
     if unlikely(np.may_share_memory(target, source)):
-        return copy_aside(source)
+        return copy_aside(source, common_layout((source,)))
     return source
 
 
 @outlined
-def copy_aside(a: Array) -> Array:
-    return copied(a, element_type(a), shape(a), common_layout((a,)))
+def copy_aside(a: Array, layout: str) -> Array:
+    return copied(a, element_type(a), shape(a), layout)
 
 
 def require_writable(a: Array) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..intrinsics import Array, Value, implements, is_number
+from ..intrinsics import Array, Value, implements
 from .ufunc import apply, deliver
 
 UFUNC_NAMES = (
@@ -31,19 +31,12 @@ UFUNC_NAMES = (
 def operator(name: str, left: Value, right: Value) -> Value:
     if name == "matmul":
         return np.matmul(left, right)
-    if not (is_operand(left) and is_operand(right)):
-        return NotImplemented
     return apply(ufunc_for(name), (left, right))
 
 
 @implements("numpy.ndarray.__inplace__")
 def in_place(name: str, a: Array, other: Value) -> Value:
-    result = operator(name, a, other)
-    return result if result is NotImplemented else deliver(result, a)
-
-
-def is_operand(value: Value) -> bool:
-    return is_number(value) or isinstance(value, (np.ndarray, tuple, list, range))
+    return deliver(operator(name, a, other), a)
 
 
 def ufunc_for(name: str) -> Value:
@@ -70,8 +63,3 @@ def inverted(a: Array) -> Value:
 @implements("numpy.ndarray.__abs__")
 def magnitudes(a: Array) -> Value:
     return apply(np.absolute, (a,))
-
-
-@implements("numpy.ndarray.__divmod__")
-def divided(a: Array, other: Value) -> Value:
-    return apply(np.divmod, (a, other))

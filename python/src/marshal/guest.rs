@@ -64,12 +64,10 @@ impl<'a, 'py, H: Heap> Guest<'a, 'py, H> {
             guest.regions.push(Region { block, host, shift, base });
         }
         // SAFETY: a run holds elements of an array that we keep alive.
-        guest.transfer(
-            |_| true,
-            |host, guest| unsafe {
-                guest.copy_from_slice(slice::from_raw_parts(host, guest.len()));
-            },
-        )?;
+        let copy_in = |host: *mut u8, guest: &mut [u8]| unsafe {
+            guest.copy_from_slice(slice::from_raw_parts(host, guest.len()));
+        };
+        guest.transfer(|_| true, copy_in)?;
         Ok(guest)
     }
 

@@ -30,7 +30,7 @@ impl Frame<'_, '_> {
             StmtKind::Expr(expr) => self.expression(expr).map(drop),
             StmtKind::Assign { targets, value } => {
                 let is_unpacked =
-                    targets.iter().all(|target| matches!(target.kind, ExprKind::Tuple(_)));
+                    targets.iter().all(|target| matches!(target.kind, ExprKind::Tuple(_) | ExprKind::List(_)));
                 let value =
                     if is_unpacked { self.read_only(value) } else { self.expression(value) }?;
                 targets.iter().try_for_each(|target| self.assign(target, value))

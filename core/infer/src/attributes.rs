@@ -10,7 +10,7 @@ use smol_str::format_smolstr;
 use crate::classes::{method_namespace, name_of_class};
 use crate::coerce::Conversion;
 use crate::compilation::Question;
-use crate::failure::{Flow, Stop, describe};
+use crate::failure::{Flow, Stop, describe, describe_all};
 use crate::fold;
 use crate::frame::Frame;
 
@@ -129,8 +129,29 @@ impl Frame<'_, '_> {
         self.try_protocol(object, name, &arguments)
     }
 
-    /// Like [`try_method`](Self::try_method), with `object` only choosing the class.
-    pub fn try_protocol(
+    /// Calls a method that serves several operators, and so is first told which `operator` it is.
+    pub fn try_operator(
+        &mut self,
+        object: Value,
+        name: &str,
+        operator: &str,
+        operands: [Value; 2],
+    ) -> Flow<Option<Value>> {
+        let arguments = [self.constant_str(operator), operands[0], operands[1]];
+        self.try_protocol(object, name, &arguments).map_err(|stop| {
+            stop.amend(|failure| {
+                let here = failure
+                    .diagnostic
+                    .labels
+                    .iter_mut()
+                    .find(|label| label.location.span == self.span);
+                here.into_iter()
+                    .for_each(|label| label.message = describe_all(&self.types(&operands)));
+            })
+        })
+    }
+
+    fn try_protocol(
         &mut self,
         object: Value,
         name: &str,

@@ -16,6 +16,7 @@ const OWN: &[&str] = &[
     "builtins.hasattr",
     "builtins.isinstance",
     "builtins.len",
+    "builtins.list",
     "builtins.object",
     "builtins.str",
     "builtins.tuple",

@@ -138,8 +138,8 @@ impl Frame<'_, '_> {
                 if let Some(result) = frame.try_method(operands[0], &method, &operands[1..])? {
                     return Ok(result);
                 }
-                let arguments = [frame.constant_str(op.name()), operands[0], operands[1]];
-                if let Some(result) = frame.try_protocol(operands[0], "__inplace__", &arguments)? {
+                let both = [operands[0], operands[1]];
+                if let Some(result) = frame.try_operator(both[0], "__inplace__", op.name(), both)? {
                     return Ok(result);
                 }
             }
@@ -204,8 +204,7 @@ impl Frame<'_, '_> {
             {
                 return Ok(Some(result));
             }
-            let arguments = [self.constant_str(name), left, right];
-            if let Some(result) = self.try_protocol(ours, "__operator__", &arguments)? {
+            if let Some(result) = self.try_operator(ours, "__operator__", name, [left, right])? {
                 return Ok(Some(result));
             }
         }

@@ -29,8 +29,9 @@ impl Frame<'_, '_> {
             StmtKind::Expr(Expr { kind: ExprKind::YieldFrom(items), .. }) => self.yield_from(items),
             StmtKind::Expr(expr) => self.expression(expr).map(drop),
             StmtKind::Assign { targets, value } => {
-                let is_unpacked =
-                    targets.iter().all(|target| matches!(target.kind, ExprKind::Tuple(_) | ExprKind::List(_)));
+                let is_unpacked = targets
+                    .iter()
+                    .all(|target| matches!(target.kind, ExprKind::Tuple(_) | ExprKind::List(_)));
                 let value =
                     if is_unpacked { self.read_only(value) } else { self.expression(value) }?;
                 targets.iter().try_for_each(|target| self.assign(target, value))

@@ -46,6 +46,8 @@ class Checker:
                 shown = ", ".join(map(reprlib.repr, args))
                 pytest.fail("\n".join([f"{function.__name__}({shown}) differs:", *faults]))
             # The result itself would keep its blocks alive.
+            if actual.error:
+                actual.error.args = Copy(actual.error.args).value
             result = actual.error or Copy(actual.result).value
             del actual
         return result

@@ -61,7 +61,7 @@ def _candidates(code: CodeType, lines: list[str]) -> Iterator[str]:
         own = [line.encode() for line in lines[start : node.end_lineno]]
         if not hasattr(node, "name"):
             own[-1] = own[-1][: node.end_col_offset]
-            own[0] = own[0][node.col_offset :]
+            own[0] = b" " * len(own[0][: node.col_offset].decode()) + own[0][node.col_offset :]
         yield b"".join(own).decode()
 
 

@@ -79,6 +79,8 @@ impl Environment for Interpreter {
             return Ok(());
         }
         self.attempt(|this, py| {
+            // First, so that the Python code below is not what a signal interrupts.
+            py.check_signals()?;
             let gil = this.gil;
             match gil {
                 Gil::Shared if this.is_turn_due() => py.detach(|| ()),
@@ -89,7 +91,7 @@ impl Environment for Interpreter {
                 }
                 _ => {}
             }
-            py.check_signals()
+            Ok(())
         })
     }
 }

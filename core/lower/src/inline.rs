@@ -59,6 +59,12 @@ impl Rewrite for Inliner<'_> {
             Kind::Call(callee) if self.should_inline(out, callee, args) => {
                 out.inline(&self.functions[callee].body, args, self)
             }
+            // Fusion decides the others, whose targets may yet turn out to be maps.
+            Kind::Op(Op::Overwrite { store })
+                if matches!(out.definition(args[0]), Some((Op::View, _))) =>
+            {
+                out.inline(&self.functions[store].body, args, self)
+            }
             _ => out.copy(source, inst, args),
         }
     }

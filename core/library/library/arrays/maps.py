@@ -17,6 +17,7 @@ from ..intrinsics import (
     order,
     outlined,
     overlaps,
+    overwrite,
     rank,
     shape,
     store,
@@ -89,12 +90,16 @@ def assign(target: Array, value: Array) -> None:
         raise ValueError(
             f"could not broadcast input array from shape {shape(value)} into shape {lengths}"
         )
-    source = copied(value, element, lengths, layout)
+    overwrite(target, copied(value, element, lengths, layout))
+
+
+@implements("hooks.overwrite")
+def store_all(target: Array, source: Array) -> None:
     # One copy of the loop serves both cases.
     clash = overlaps(target, source)
     destination = target
     if unlikely(clash):
-        destination = new_array(lengths, element, layout)
+        destination = new_array(shape(target), element_type(target), order(source))
     initialize(destination, source)
     if unlikely(clash):
         copy_back(target, destination)

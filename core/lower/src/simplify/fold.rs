@@ -164,6 +164,7 @@ fn is_shareable(op: &Op) -> bool {
             | Data
             | Shape
             | Strides
+            | Address
     )
 }
 

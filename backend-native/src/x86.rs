@@ -1,5 +1,7 @@
 //! All that this crate knows about x86-64. Another architecture needs another file like this one.
 
+use std::ffi::CStr;
+
 use cranelift_codegen::binemit::Reloc;
 use keelback_ir::low::Target;
 use object::elf;
@@ -28,6 +30,10 @@ pub fn initialize_llvm() {
         ..Default::default()
     });
 }
+
+/// LLVM would turn selects in loops into branches, guessing that they are predictable. Those on an
+/// array's values seldom are.
+pub const KEEP_CONDITIONAL_MOVES: &CStr = c"-x86-cmov-converter=false";
 
 /// Code that jumps to the address in the eight bytes that follow it: `jmp [rip + 2]; ud2`.
 pub const STUB: [u8; 8] = [0xff, 0x25, 2, 0, 0, 0, 0x0f, 0x0b];

@@ -8,10 +8,12 @@ mod elf;
 mod function;
 mod syntax;
 
+use std::ffi::CStr;
 use std::sync::Once;
 
 use inkwell::OptimizationLevel;
 use inkwell::context::Context;
+use inkwell::llvm_sys::support::LLVMParseCommandLineOptions;
 use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::support::LLVMString;
@@ -25,25 +27,44 @@ use crate::{Error, Generator, x86};
 const PIPELINE: &[&str] = &[
     "sroa",
     "early-cse<memssa>",
+    "correlated-propagation",
     "simplifycfg",
-    "instcombine<no-verify-fixpoint>",
-    "loop-mssa(licm,loop-rotate,licm,simple-loop-unswitch)",
+    COMBINE,
+    "reassociate",
+    "loop-mssa(licm,loop-rotate,licm,simple-loop-unswitch<nontrivial>)",
+    "simplifycfg",
+    COMBINE,
     "loop(loop-idiom,indvars,loop-deletion,loop-unroll-full)",
     "sroa",
     "gvn",
-    "instcombine<no-verify-fixpoint>",
+    COMBINE,
+    // `indvars` makes some of the remaining checks invariant. Once they are out, loops vectorize.
+    "correlated-propagation",
+    "simplifycfg",
+    "loop-mssa(licm,simple-loop-unswitch<nontrivial>)",
+    "loop(indvars)",
     "dse",
     "simplifycfg",
     "loop-vectorize",
-    "instcombine<no-verify-fixpoint>",
+    "loop-load-elim",
+    COMBINE,
     "simplifycfg<hoist-common-insts;sink-common-insts;no-keep-loops>",
     "slp-vectorizer",
     "vector-combine",
     "loop-unroll<O3>",
-    "instcombine<no-verify-fixpoint>",
+    COMBINE,
     "loop-mssa(licm)",
     "div-rem-pairs",
     "simplifycfg",
+];
+const COMBINE: &str = "instcombine<no-verify-fixpoint>";
+
+/// Settings that LLVM takes only as a command line. They reach no other copy of it in the process.
+const COMMAND_LINE: &[&CStr] = &[
+    c"keelback",
+    // Otherwise CodeGenPrepare starts the function again after most changes, in quadratic time.
+    c"-cgpp-huge-func=0",
+    x86::KEEP_CONDITIONAL_MOVES,
 ];
 
 pub(crate) fn generate(module: &Module) -> Result<Image, Error> {
@@ -100,7 +121,12 @@ fn with_optimized<T>(
 
 fn host_machine() -> TargetMachine {
     static INITIALIZED: Once = Once::new();
-    INITIALIZED.call_once(x86::initialize_llvm);
+    INITIALIZED.call_once(|| {
+        x86::initialize_llvm();
+        let words: Vec<_> = COMMAND_LINE.iter().map(|word| word.as_ptr()).collect();
+        // SAFETY: the strings are static, and no thread compiles until this has finished.
+        unsafe { LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), c"".as_ptr()) };
+    });
     let triple = TargetMachine::get_default_triple();
     let features = TargetMachine::get_host_cpu_features().to_string();
     let (level, model) = (OptimizationLevel::Default, CodeModel::Small);

@@ -7,11 +7,15 @@ use smallvec::smallvec;
 
 use crate::Error;
 
+/// Every check in a function may lead to one handler, and generators take time quadratic in the
+/// edges into a block. So past this many, cold edges go by way of relays that gather this many each.
+const COLD_EDGES: usize = 32;
+
 pub struct Graph {
     /// The body's values, and those that counted loops need.
     pub types: PrimaryMap<Value, Ty>,
     pub blocks: PrimaryMap<BlockId, Block>,
-    /// The reachable blocks, each after those that dominate it. The first is the entry.
+    /// The reachable blocks, each after those whose values it uses. The first is the entry.
     pub order: Vec<BlockId>,
 }
 
@@ -25,7 +29,10 @@ pub struct Block {
     pub end: End,
     /// How many cold regions it is inside.
     pub coldness: u32,
-    reached: bool,
+    /// It only gathers cold edges, and must stay: see [`COLD_EDGES`].
+    pub relay: bool,
+    /// How many edges lead here.
+    incoming: usize,
 }
 
 pub struct Step {
@@ -73,6 +80,7 @@ impl Graph {
             current: BlockId::default(),
             exits: SecondaryMap::new(),
             repeats: SecondaryMap::new(),
+            relays: SecondaryMap::new(),
         };
         let entry = flattener.block(body.params(), 0);
         flattener.region(body.entry, entry)?;
@@ -87,6 +95,8 @@ struct Flattener<'a> {
     /// Where leaving and repeating each region lead.
     exits: SecondaryMap<Region, BlockId>,
     repeats: SecondaryMap<Region, BlockId>,
+    /// The latest relay out of each region.
+    relays: SecondaryMap<Region, Option<BlockId>>,
 }
 
 impl Flattener<'_> {
@@ -101,12 +111,15 @@ impl Flattener<'_> {
                 Kind::Try(..) | Kind::Fail => return Err(Error::Illegal("a failure".into())),
                 Kind::Call(callee) => self.step(Action::Call(callee), args, results),
                 Kind::Exit(target) if target == self.body.entry => self.end(End::Return(args)),
-                Kind::Exit(target) => self.end(End::Jump(edge(self.exits[target]))),
+                Kind::Exit(target) => {
+                    let to = self.way_out(target);
+                    self.end(End::Jump(edge(to)));
+                }
                 Kind::Repeat(target) => self.end(End::Jump(edge(self.repeats[target]))),
                 Kind::Unreachable => self.end(End::Unreachable),
                 Kind::Block(_) | Kind::If(..) | Kind::Loop(_) | Kind::For(_) => {
                     let after = self.construct(inst)?;
-                    if !self.graph.blocks[after].reached {
+                    if self.graph.blocks[after].incoming == 0 {
                         break;
                     }
                     self.enter(after);
@@ -164,12 +177,11 @@ impl Flattener<'_> {
         };
         test(self, first, initial);
 
-        let carried: Values =
-            initial.iter().map(|&value| self.graph.types.push(*self.body.ty(value))).collect();
+        let carried = self.values_like(initial);
         let latch = self.block(&carried, self.graph.blocks[start].coldness);
         self.repeats[region] = latch;
         self.region(region, start)?;
-        if self.graph.blocks[latch].reached {
+        if self.graph.blocks[latch].incoming > 0 {
             self.enter(latch);
             let one = self.value(Op::Const(1), Values::new(), Ty::I64);
             let next = self.binary(Binary::AddExact, self.body[region].params[0], one, Ty::I64);
@@ -178,9 +190,41 @@ impl Flattener<'_> {
         Ok(())
     }
 
+    /// Where the current block should jump in order to leave `region`.
+    fn way_out(&mut self, region: Region) -> BlockId {
+        let (blocks, after) = (&self.graph.blocks, self.exits[region]);
+        let (coldness, open) =
+            (blocks[self.current].coldness, |block: &BlockId| blocks[*block].incoming < COLD_EDGES);
+        if coldness <= blocks[after].coldness {
+            return after;
+        }
+        if let Some(block) = [Some(after), self.relays[region]].into_iter().flatten().find(open) {
+            return block;
+        }
+        let args = self.values_like(&blocks[after].params.clone());
+        let (from, relay) = (self.current, self.block(&args, coldness));
+        self.graph.blocks[relay].relay = true;
+        self.relays[region] = Some(relay);
+        self.enter(relay);
+        self.end(End::Jump(Edge { to: after, args }));
+        self.current = from;
+        relay
+    }
+
+    fn values_like(&mut self, values: &[Value]) -> Values {
+        values.iter().map(|&value| self.graph.types.push(self.graph.types[value])).collect()
+    }
+
     fn block(&mut self, params: &[Value], coldness: u32) -> BlockId {
         let (params, end) = (params.into(), End::Unreachable);
-        self.graph.blocks.push(Block { params, steps: Vec::new(), end, coldness, reached: false })
+        self.graph.blocks.push(Block {
+            params,
+            steps: Vec::new(),
+            end,
+            coldness,
+            relay: false,
+            incoming: 0,
+        })
     }
 
     fn enter(&mut self, block: BlockId) {
@@ -190,7 +234,7 @@ impl Flattener<'_> {
 
     fn end(&mut self, end: End) {
         for edge in end.edges() {
-            self.graph.blocks[edge.to].reached = true;
+            self.graph.blocks[edge.to].incoming += 1;
         }
         self.graph.blocks[self.current].end = end;
     }

@@ -101,6 +101,10 @@ impl Writer<'_> {
                 let operand = Operand { ty: graph.types[param], name: format!("%{param}") };
                 self.operands[param] = Some(operand);
             }
+            if data.relay {
+                // This is no instruction in the end, but keeps the block from being merged away.
+                self.effect("call void @llvm.sideeffect()");
+            }
             data.steps.iter().for_each(|step| self.step(step));
             self.end(&data.end, &body.results);
             data.end.edges().iter().for_each(|edge| incoming[edge.to].push((block, &edge.args)));

@@ -131,3 +131,24 @@ fn one_bool_selects_between_vectors() {
         assert_eq!(machine.call(&[0]), [6]);
     });
 }
+
+#[test]
+fn each_of_many_cold_exits_passes_its_own_values() {
+    let module = module([], &[Ty::I64], |b, _, args| {
+        let body = b.nested(&[], |b, _| {
+            let this = b.region;
+            for case in 0..100 {
+                let (key, answer) = (b.int(case), b.int(case * case));
+                let found = b.binary(Binary::Eq, args[0], key);
+                b.if_rare(found, |b| drop(b.push(Kind::Exit(this), &[answer, key], [])));
+            }
+            b.finish(&[args[0]; 2]);
+        });
+        b.push(Kind::Block(body), &[], [Ty::I64; 2]).to_vec()
+    });
+    on_every_backend(&module, |machine| {
+        for key in 0..=100 {
+            assert_eq!(machine.call(&[key]), [if key < 100 { key * key } else { key }, key]);
+        }
+    });
+}

@@ -81,15 +81,14 @@ def constants(bits: int, bias: int) -> Iterator[str | tuple[str, Real]]:
     yield "SHIFTER", 3 * two ** (bits - 2)
     yield "The same, with twice the exponent bias added."
     yield "BIASED_SHIFTER", 3 * two ** (bits - 2) + 2 * bias
-    yield "SMALLEST_NORMAL", two ** (1 - bias)
     yield "Below this, x**2 is lost beside 1. Above its inverse, 1 is lost beside x**2."
     yield "NEGLIGIBLE", two ** -(bits // 2 + 2)
     yield "Brings any float into the range where its square is normal; and its inverse."
     root = two ** (200 if bits > 24 else 30)
     yield "RESCALE", [root**3, root**-3]
     yield "RESCALE_ROOTS", [root, 1 / root]
-    yield "Past these, `exp` is zero or infinite."
-    yield "EXP_LIMITS", [-mp.ceil((bias + bits) * ln2), mp.ceil((bias + 2) * ln2)]
+    yield "Past this, `exp` and `cosh` are infinite."
+    yield "EXP_LIMIT", mp.ceil((bias + 2) * ln2)
     yield "The first part of each has an exact product with any exponent."
     yield "LN_2", split(ln2, short, bits)
     yield "LOG10_2", split(mp.log10(2), short, bits)

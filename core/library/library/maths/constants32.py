@@ -4,14 +4,13 @@
 SHIFTER = 12582912.0
 # The same, with twice the exponent bias added.
 BIASED_SHIFTER = 12583166.0
-SMALLEST_NORMAL = 1.1754943508222875e-38
 # Below this, x**2 is lost beside 1. Above its inverse, 1 is lost beside x**2.
 NEGLIGIBLE = 6.103515625e-05
 # Brings any float into the range where its square is normal; and its inverse.
 RESCALE = (1.2379400392853803e27, 8.077935669463161e-28)
 RESCALE_ROOTS = (1073741824.0, 9.313225746154785e-10)
-# Past these, `exp` is zero or infinite.
-EXP_LIMITS = (-105.0, 90.0)
+# Past this, `exp` and `cosh` are infinite.
+EXP_LIMIT = 90.0
 # The first part of each has an exact product with any exponent.
 LN_2 = (0.693145751953125, 1.428606765330187e-06)
 LOG10_2 = (0.30103302001953125, -3.024355464731343e-06)

@@ -4,14 +4,13 @@
 SHIFTER = 6755399441055744.0
 # The same, with twice the exponent bias added.
 BIASED_SHIFTER = 6755399441057790.0
-SMALLEST_NORMAL = 2.2250738585072014e-308
 # Below this, x**2 is lost beside 1. Above its inverse, 1 is lost beside x**2.
 NEGLIGIBLE = 3.725290298461914e-09
 # Brings any float into the range where its square is normal; and its inverse.
 RESCALE = (4.149515568880993e180, 2.409919865102884e-181)
 RESCALE_ROOTS = (1.6069380442589903e60, 6.223015277861142e-61)
-# Past these, `exp` is zero or infinite.
-EXP_LIMITS = (-746.0, 711.0)
+# Past this, `exp` and `cosh` are infinite.
+EXP_LIMIT = 711.0
 # The first part of each has an exact product with any exponent.
 LN_2 = (0.6931471805598903, 5.497923018708371e-14)
 LOG10_2 = (0.30102999566395283, 2.8363394551044964e-14)

@@ -15,12 +15,12 @@ from ..intrinsics import (
     shift_left,
     shift_right,
     sub,
+    unlikely,
 )
 from .precision import (
     Pair,
     at_most,
     bits,
-    clamp,
     constants,
     exact_sum,
     exponent_bias,
@@ -32,21 +32,21 @@ from .precision import (
 
 
 def exp(x: Number) -> Number:
-    shifted, near_one = exp_pair(clamp(x, *constants(x).EXP_LIMITS), -0.0)
-    return scale(add(*near_one), shifted)
+    return exp_of_sum(x, None)
 
 
 def exp2(x: Number) -> Number:
     c = constants(x)
-    x = clamp(x, -2 * exponent_bias(x) + 4, 2 * exponent_bias(x) - 4)
     shifted = add(x, c.BIASED_SHIFTER)
     r = mul(sub(x, sub(shifted, c.BIASED_SHIFTER)), 0.6931471805599453)
-    return scale(add(1, madd(mul(r, r), polynomial(r, c.EXP), r)), shifted)
+    near_one = add(1, madd(mul(r, r), polynomial(r, c.EXP), r))
+    return _scale_any(near_one, shifted, x, exponent_bias(x) - 1)
 
 
 def expm1(x: Number) -> Number:
     # Half of it is computed, because the greatest 2**k is not finite.
-    shifted, r, small = reduce(clamp(x, -40, sub(constants(x).EXP_LIMITS[1], 1)))
+    within = at_most(select(less(x, -40), -40, x), sub(constants(x).EXP_LIMIT, 1))
+    shifted, r, small = reduce(within)
     half = power_of_two(shifted, -1)
     result = mul(madd(half, excess(r, small), madd(half, r, sub(half, 0.5))), 2)
     return select(less(absolute(x), 1e-20), x, result)
@@ -64,7 +64,7 @@ def cosh(x: Number) -> Number:
 def _hyperbolic(x: Number, is_sine: bool) -> Number:
     """The addition formula for `k * log(2)` and `r`, in eighths so that no step overflows."""
     c = constants(x)
-    shifted, r, small = reduce(at_most(x, c.EXP_LIMITS[1]))
+    shifted, r, small = reduce(at_most(x, c.EXP_LIMIT))
     up = power_of_two(shifted, -4)
     down = power_of_two(
         sub(mul(c.BIASED_SHIFTER, 2), at_most(shifted, add(c.BIASED_SHIFTER, 60))), -4
@@ -91,11 +91,25 @@ def tanh(x: Number) -> Number:
     return copy_sign(madd(error, madd(ratio, -0.5, 0.5), ratio), x)
 
 
+def exp_of_sum(x: Number, correction: Number) -> Number:
+    shifted, near_one = exp_pair(x, correction)
+    return _scale_any(add(*near_one), shifted, x, 708 if exponent_bias(x) == 1023 else 87)
+
+
+def _scale_any(near_one: Number, shifted: Number, x: Number, normal: int) -> Number:
+    """`2**k` is normal while `abs(x)` is within `normal`. Far past that, `near_one` is rubbish."""
+    if unlikely(less(normal, absolute(x))):
+        extreme = select(less(x, 0), 0, convert(1e999, x))
+        return select(less(normal * 3 // 2, absolute(x)), extreme, scale(near_one, shifted))
+    return mul(near_one, power_of_two(shifted, 0))
+
+
 def exp_pair(x: Number, correction: Number) -> tuple[Number, Pair]:
-    """What `scale` needs for `exp(x + correction)`. `x` is within the limits."""
+    """What `scale` needs for `exp(x + correction)`. The correction may be `None`."""
     shifted, r, small = reduce(x)
     high, low = ordered_sum(convert(1, x), r)
-    return shifted, (high, add(low, excess(r, add(small, correction))))
+    small = small if correction is None else add(small, correction)
+    return shifted, (high, excess(r, small, low))
 
 
 def reduce(x: Number) -> tuple[Number, Number, Number]:
@@ -106,10 +120,11 @@ def reduce(x: Number) -> tuple[Number, Number, Number]:
     return shifted, madd(minus_k, c.LN_2[0], x), mul(minus_k, c.LN_2[1])
 
 
-def excess(r: Number, small: Number) -> Number:
-    """`exp(r + small) - 1 - r`."""
+def excess(r: Number, small: Number, extra: Number = None) -> Number:
+    """`exp(r + small) - 1 - r + extra`."""
     whole = add(r, small)
-    return madd(mul(whole, whole), polynomial(whole, constants(r).EXP), small)
+    rest = small if extra is None else add(small, extra)
+    return madd(mul(whole, whole), polynomial(whole, constants(r).EXP), rest)
 
 
 def power_of_two(shifted: Number, offset: int) -> Number:

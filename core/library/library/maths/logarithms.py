@@ -12,6 +12,7 @@ from ..intrinsics import (
     equal,
     itemsize,
     less,
+    less_equal,
     mul,
     neg,
     reinterpret,
@@ -19,6 +20,7 @@ from ..intrinsics import (
     shift_right,
     sqrt,
     sub,
+    unlikely,
 )
 from .precision import (
     Pair,
@@ -37,18 +39,18 @@ from .precision import (
 
 
 def log(x: Number) -> Number:
-    return with_special_values(x, _natural(*_split_any(x), None))
+    return _with_special_values(x, _natural(*_split_any(x), None))
 
 
 def log2(x: Number) -> Number:
     k, f = _split_any(x)
-    return with_special_values(x, _in_base((k, -0.0), f, constants(x).LOG2_E))
+    return _with_special_values(x, _in_base((k, -0.0), f, constants(x).LOG2_E))
 
 
 def log10(x: Number) -> Number:
     c = constants(x)
     k, f = _split_any(x)
-    return with_special_values(
+    return _with_special_values(
         x, _in_base((mul(k, c.LOG10_2[0]), mul(k, c.LOG10_2[1])), f, c.LOG10_E)
     )
 
@@ -113,15 +115,23 @@ def log_pair(x: Number) -> Pair:
     return ordered_sum(high, add(add(first_error, low), error))
 
 
-def with_special_values(x: Number, logarithm: Number) -> Number:
-    undefined = select(equal(x, 0), convert(-1e999, x), div(0.0, 0.0))
-    return select(less(0, x), select(less(x, 1e999), logarithm, x), undefined)
+def _with_special_values(x: Number, logarithm: Number) -> Number:
+    if unlikely(_is_unusual(x)):
+        undefined = select(equal(x, 0), convert(-1e999, x), div(0.0, 0.0))
+        return select(less(0, x), select(less(x, 1e999), logarithm, x), undefined)
+    return logarithm
+
+
+def _is_unusual(x: Number) -> Number:
+    """Whether it is anything but a positive, normal, finite number."""
+    one_binade = 1 << fraction_bits(x)
+    return less_equal(2 * exponent_bias(x) * one_binade, sub(bits(x), one_binade))
 
 
 def _log_of_pair(x: Pair, twos: Number) -> Number:
     """The logarithm of `x * 2**twos`, where `x` is not subnormal."""
     k, f = _split(x[0])
-    return with_special_values(x[0], _natural(add(k, twos), f, div(x[1], x[0])))
+    return _with_special_values(x[0], _natural(add(k, twos), f, div(x[1], x[0])))
 
 
 def _natural(k: Number, f: Number, correction: Number) -> Number:
@@ -146,9 +156,12 @@ def _shortfall(f: Number) -> tuple[Number, Number]:
 
 
 def _split_any(x: Number) -> tuple[Number, Number]:
-    is_subnormal = less(x, constants(x).SMALLEST_NORMAL)
-    k, f = _split(select(is_subnormal, mul(x, 2**60), x))
-    return select(is_subnormal, sub(k, 60), k), f
+    """Right for a subnormal `x` too."""
+    twos = convert(0, x)
+    if unlikely(_is_unusual(x)):
+        x, twos = mul(x, 2**60), convert(60, x)
+    k, f = _split(x)
+    return sub(k, twos), f
 
 
 def _split(x: Number) -> tuple[Number, Number]:

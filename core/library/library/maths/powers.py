@@ -26,9 +26,9 @@ from ..intrinsics import (
     unlikely,
 )
 from ..numbers.kinds import UINT32
-from .exponentials import exp_pair, scale
+from .exponentials import exp_of_sum
 from .logarithms import log_pair
-from .precision import bits, clamp, constants, exact_product, madd, polynomial, residual
+from .precision import bits, constants, exact_product, madd, polynomial, residual
 
 
 def power(x: Number, y: Number) -> Number:
@@ -41,9 +41,7 @@ def power(x: Number, y: Number) -> Number:
         return mul(x, x)
     high, low = log_pair(size)
     exponent, error = exact_product(high, y)
-    within = clamp(exponent, *constants(x).EXP_LIMITS)
-    shifted, near_one = exp_pair(within, select(equal(within, exponent), madd(low, y, error), 0))
-    result = scale(add(*near_one), shifted)
+    result = exp_of_sum(exponent, madd(low, y, error))
     if unlikely(invert(bit_and(less(0, x), less(add(x, absolute(y)), 1e999)))):
         return _special_power(x, y, result)
     return result

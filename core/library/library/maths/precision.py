@@ -45,12 +45,8 @@ def bits(x: Number) -> Number:
     return reinterpret(x, number_type("u", itemsize(x)))
 
 
-def clamp(x: Number, lowest: Number, highest: Number) -> Number:
-    """NaN passes through, here and in `at_most`."""
-    return at_most(select(less(x, lowest), lowest, x), highest)
-
-
 def at_most(x: Number, highest: Number) -> Number:
+    """NaN passes through."""
     return select(less(highest, x), highest, x)
 
 
@@ -60,16 +56,16 @@ def madd(a: Number, b: Number, c: Number) -> Number:
 
 
 def polynomial(x: Number, terms: tuple[Number, ...]) -> Number:
-    """The constant term goes in last, so that only one rounding is as large as the result's."""
-    return madd(_estrin(x, terms[1:]), x, terms[0])
-
-
-def _estrin(x: Number, terms: tuple[Number, ...]) -> Number:
-    """Joins neighbouring terms, which do not wait for each other as Horner's steps do."""
+    """Estrin's scheme joins neighbouring terms, which do not wait for each other."""
     if len(terms) == 1:
         return terms[0]
     pairs = tuple(madd(x, terms[k + 1], terms[k]) for k in constant_range(0, len(terms) - 1, 2))
-    return _estrin(mul(x, x), (*pairs, terms[-1]) if len(terms) % 2 else pairs)
+    return polynomial(mul(x, x), (*pairs, terms[-1]) if len(terms) % 2 else pairs)
+
+
+def careful_polynomial(x: Number, terms: tuple[Number, ...]) -> Number:
+    """The constant term goes in last, so that only one rounding is as large as the result's."""
+    return madd(polynomial(x, terms[1:]), x, terms[0])
 
 
 def ordered_sum(large: Number, small: Number) -> Pair:

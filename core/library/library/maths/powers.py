@@ -35,9 +35,9 @@ def power(x: Number, y: Number) -> Number:
     """Within one ulp, so a result that a float holds is exact."""
     size = absolute(x)
     # These two tests vanish when the exponent is written in the source.
-    if equal(y, 0.5):
+    if unlikely(equal(y, 0.5)):
         return select(equal(size, 1e999), size, absolute(sqrt(x)))
-    if equal(y, 2):
+    if unlikely(equal(y, 2)):
         return mul(x, x)
     high, low = log_pair(size)
     exponent, error = exact_product(high, y)

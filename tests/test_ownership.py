@@ -62,6 +62,13 @@ def left_early(a, n):
     return outer
 
 
+def last_used_by_a_branch_that_returns(a, n):
+    own = filled(3, n)
+    if n % 2:
+        return own[0]
+    return a[0]
+
+
 def found_in_a_while_loop(a, n):
     best = a
     while True:
@@ -133,6 +140,7 @@ def held_by_a_generator(a, n):
         replaced_on_some_iterations,
         chosen_by_a_branch,
         left_early,
+        last_used_by_a_branch_that_returns,
         found_in_a_while_loop,
         fails_in_a_loop,
         caught_in_a_loop,

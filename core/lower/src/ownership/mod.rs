@@ -160,12 +160,11 @@ impl Counter<'_> {
             }
             Kind::Block(_) | Kind::If(..) => {
                 // A reference that dies inside, and may be moved there, is handed to each arm.
-                let mut dying = self.take_dying(next);
-                let inherited: Values =
-                    dying.iter().copied().filter(|&r| self.lifetimes.may_move(r)).collect();
+                let dying = self.take_dying(next).into_iter();
+                let (inherited, kept): (Values, Values) =
+                    dying.partition(|&reference| self.lifetimes.may_move(reference));
+                self.own(&kept);
                 inst.kind.regions().for_each(|inner| self.region(inner, &inherited));
-                dying.retain(|reference| !self.lifetimes.may_move(*reference));
-                self.own(&dying);
             }
             Kind::Try(body, handler) => {
                 let slots = std::mem::take(&mut self.swept[body]);

@@ -103,7 +103,7 @@ impl Writer<'_> {
             }
             if data.relay {
                 // This is no instruction in the end, but keeps the block from being merged away.
-                self.effect("call void @llvm.sideeffect()");
+                self.effect("call void @llvm.sideeffect() nomerge");
             }
             data.steps.iter().for_each(|step| self.step(step));
             self.end(&data.end, &body.results);

@@ -1,4 +1,4 @@
-//! The Cranelift generator, which compiles some thirty times sooner than LLVM.
+//! The Cranelift generator, which gives up loop optimizations to have code ready at once.
 
 mod arithmetic;
 mod function;

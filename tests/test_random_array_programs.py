@@ -24,6 +24,7 @@ STATEMENTS = (
     "total = (total + ({e}).sum()) % 1009",
     "total = (total + {x}[{k}]) % 1009",
     "bump({x}, 1)",
+    "rotate({x})",
 )
 EXPRESSIONS = ("{y} + {z}", "{y} * 3 - {z}", "{y} - total", "{y}.copy()", "{y}[:1] + {z}")
 PREAMBLE = """\
@@ -34,6 +35,11 @@ def bump(a, depth):
 def program(a, b, total):
     c, d = a + 1, a - b
 """
+# The first keeps two variables in heap cells, where a store can free what was loaded before.
+ROTATIONS = (
+    "    def rotate(x):\n        nonlocal c, d\n        c, d = d, x + c\n",
+    "    def rotate(x):\n        x[0], x[1] = x[1], x[0]\n",
+)
 
 
 def block(rng, depth, in_loop):
@@ -63,7 +69,7 @@ def block(rng, depth, in_loop):
 def test_a_random_program_agrees_with_numpy(check, tmp_path, seed):
     rng = random.Random(seed)
     ending = "    return total + c.sum(), " + rng.choice("abcd")
-    source = PREAMBLE + "\n".join([*block(rng, 0, False), ending, ""])
+    source = PREAMBLE + ROTATIONS[seed % 2] + "\n".join([*block(rng, 0, False), ending, ""])
     print(source)
     path, names = tmp_path / "program.py", {}
     path.write_text(source)

@@ -69,6 +69,19 @@ def last_used_by_a_branch_that_returns(a, n):
     return a[0]
 
 
+def leaves_many_behind(a, n):
+    kept = a
+    for k in range(3):
+        b, c, d, e, f = filled(2, k), filled(2, 1), filled(2, 2), filled(2, 3), filled(2, 4)
+        g, h, i, j = filled(2, 5), filled(2, 6), filled(2, 7), filled(2, 8)
+        if n == k:
+            break
+        if n == k + 3:
+            return e
+        kept = filled(2, b[0] + c[0] + d[0] + e[0] + f[0] + g[0] + h[0] + i[0] + j[0] + kept[0])
+    return kept
+
+
 def found_in_a_while_loop(a, n):
     best = a
     while True:
@@ -140,6 +153,7 @@ def held_by_a_generator(a, n):
         replaced_on_some_iterations,
         chosen_by_a_branch,
         left_early,
+        leaves_many_behind,
         last_used_by_a_branch_that_returns,
         found_in_a_while_loop,
         fails_in_a_loop,

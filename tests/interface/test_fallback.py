@@ -79,6 +79,34 @@ def test_a_call_that_has_changed_something_is_not_repeated(backend, capsys):
     assert (log[0], capsys.readouterr().out) == (1, f"{2**40}\n")
 
 
+def test_only_writes_that_may_reach_an_argument_prevent_a_repeat(backend):
+    @jit(backend=backend)
+    def scratch(given, n):
+        u, v = given + 1, given * 2
+        for _ in range(3):
+            u[:] = v + given
+            u, v = v, u
+        return n * n, u[0]
+
+    @jit(backend=backend)
+    def through_a_cell(given, n):
+        target = given.copy()
+
+        def redirect():
+            nonlocal target
+            target = given
+
+        redirect()
+        target[0] += 1
+        return n * n
+
+    given = np.ones(2)
+    assert scratch(given, 2**40) == scratch.py_func(given, 2**40)
+    with pytest.raises(OverflowError):
+        through_a_cell(given, 2**40)
+    assert given[0] == 2
+
+
 def test_nopython_never_falls_back():
     with pytest.raises(TypingError):
         jit(lambda x: Fraction(x), nopython=True)(1)

@@ -13,7 +13,7 @@
 mod lifetimes;
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeSet, BinaryHeap};
 use std::fmt;
 
 use cranelift_entity::SecondaryMap;
@@ -22,6 +22,9 @@ use keelback_ir::{Body, Inst, Kind, Operation, Region, RegionData, Site, Value, 
 
 use self::lifetimes::Lifetimes;
 use crate::outline::{Outline, Position};
+
+/// An exit that leaves more references behind shares the code that releases them.
+const MOST_RELEASES: usize = 8;
 
 /// A low operation, or a statement about references that this pass turns into counting.
 ///
@@ -79,6 +82,7 @@ pub fn count_references(source: &Body<Flat>) -> low::Body {
         null: None,
         slots,
         swept,
+        abandoned: SecondaryMap::new(),
         scopes: Vec::new(),
     };
     counter.make_slots();
@@ -95,6 +99,8 @@ struct Counter<'a> {
     slots: SecondaryMap<Value, Option<Value>>,
     /// The slots that the handler of each guarded region empties.
     swept: SecondaryMap<Region, Vec<Value>>,
+    /// The slots that exits from each region have left full.
+    abandoned: SecondaryMap<Region, BTreeSet<Value>>,
     /// The open regions, outermost first.
     scopes: Vec<Scope>,
 }
@@ -150,7 +156,10 @@ impl Counter<'_> {
             Kind::Exit(target) | Kind::Repeat(target) => {
                 let depth = self.outline.spans[target].depth as usize;
                 let left = self.scopes[depth..].iter().flat_map(|scope| &scope.owned);
-                let dying = left.map(|&Reverse((_, reference))| reference).collect();
+                let mut dying: Values = left.map(|&Reverse((_, reference))| reference).collect();
+                if inst.kind == Kind::Exit(target) && dying.len() > MOST_RELEASES {
+                    self.abandon(&mut dying, target, &inst.args);
+                }
                 self.pass(inst, dying);
             }
             Kind::Loop(region) | Kind::For(region) => {
@@ -168,15 +177,7 @@ impl Counter<'_> {
             }
             Kind::Try(body, handler) => {
                 let slots = std::mem::take(&mut self.swept[body]);
-                let mut sweep = low::Builder::new(&mut self.body, handler, inst.site);
-                for &slot in &slots {
-                    let reference = sweep.value(Op::Load(Access::Held), &[slot], Ty::PTR);
-                    sweep.effect(
-                        Op::Store(Access::Held),
-                        &[slot, self.null.expect("there are slots")],
-                    );
-                    sweep.effect(Op::Release, &[reference]);
-                }
+                self.sweep(handler, inst.site, &slots);
                 self.body[handler].cold = true;
                 self.region(body, &[]);
                 if slots.is_empty() && self.source[handler].insts[0].kind == Kind::Fail {
@@ -193,7 +194,33 @@ impl Counter<'_> {
         if inst.kind.regions().next().is_some() {
             self.own(&inst.results);
         }
+        for inner in inst.kind.regions() {
+            let slots = Vec::from_iter(std::mem::take(&mut self.abandoned[inner]));
+            self.sweep(region, inst.site, &slots);
+        }
         next
+    }
+
+    /// Leaves dying references in their slots, for one sweep after `target` that serves all its exits.
+    fn abandon(&mut self, dying: &mut Values, target: Region, passed: &[Value]) {
+        // The slot of a carried value may be about to hold the loop's result.
+        let carried = &self.source[target].params;
+        dying.retain(|reference| {
+            let slot = self.slots[*reference]
+                .filter(|_| !passed.contains(reference) && !carried.contains(reference));
+            self.abandoned[target].extend(slot);
+            slot.is_none()
+        });
+    }
+
+    /// Releases whatever these slots hold, and empties them.
+    fn sweep(&mut self, region: Region, site: Site, slots: &[Value]) {
+        let mut builder = low::Builder::new(&mut self.body, region, site);
+        for &slot in slots {
+            let reference = builder.value(Op::Load(Access::Held), &[slot], Ty::PTR);
+            builder.effect(Op::Store(Access::Held), &[slot, self.null.expect("there are slots")]);
+            builder.effect(Op::Release, &[reference]);
+        }
     }
 
     fn mark(&mut self, mark: Flat, args: &[Value], at: Position) {

@@ -3,6 +3,7 @@
 import argparse
 import sys
 import timeit
+from collections.abc import Callable
 from pathlib import Path
 
 import numba
@@ -11,18 +12,21 @@ import numpy as np
 import keelback
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from harness.accuracy import FUNCTIONS, apply, arity, looped, worst_error
+from harness.accuracy import FUNCTIONS, arity, looped, worst_error
 
 
-def seconds(loop: object, rows: np.ndarray) -> float:
-    return min(timeit.repeat(lambda: apply(loop, rows), number=1, repeat=30))
+def seconds(loop: Callable[..., None], columns: np.ndarray) -> float:
+    arguments = [*columns, np.empty(columns.shape[1])]
+    return min(timeit.repeat(lambda: loop(*arguments), number=1, repeat=50))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=int, default=20_000)
     samples = parser.parse_args().samples
-    print("| Function | ulp, float64 | without FMA | ulp, float32 | without FMA | Numba's time |")
+    print(
+        "| Function | ulp, float64 | without FMA | ulp, float32 | without FMA | Speed over Numba |"
+    )
     print("|---|---|---|---|---|---|")
     for function, (_, low, high) in FUNCTIONS.items():
         loops = [keelback.njit(backend=backend)(looped(function)) for backend in ("llvm", "wasm")]
@@ -31,8 +35,8 @@ def main() -> None:
             for dtype in (np.float64, np.float32)
             for loop in loops
         ]
-        rows = np.random.default_rng(0).uniform(low, high, (20_000, arity(function)))
-        ratio = seconds(numba.njit(looped(function)), rows) / seconds(loops[0], rows)
+        columns = np.random.default_rng(0).uniform(low, high, (arity(function), 10_000))
+        ratio = seconds(numba.njit(looped(function)), columns) / seconds(loops[0], columns)
         print(f"| `{function.__name__}` | {' | '.join(errors)} | {ratio:.1f}x |")
 
 

@@ -37,15 +37,15 @@ FUNCTIONS = {
 
 
 def looped(function):
-    """A loop for `njit` that applies `function` to each row of its first argument."""
+    """A loop for `njit` that applies `function` to vectors."""
 
-    def unary(rows, out):
+    def unary(x, out):
         for k in range(len(out)):
-            out[k] = function(rows[k, 0])
+            out[k] = function(x[k])
 
-    def binary(rows, out):
+    def binary(x, y, out):
         for k in range(len(out)):
-            out[k] = function(rows[k, 0], rows[k, 1])
+            out[k] = function(x[k], y[k])
 
     return binary if arity(function) == 2 else unary
 
@@ -56,7 +56,7 @@ def arity(function):
 
 def apply(loop, rows):
     out = np.empty(len(rows), rows.dtype)
-    loop(rows, out)
+    loop(*rows.T.copy(), out)
     return out
 
 

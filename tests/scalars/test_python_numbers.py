@@ -129,6 +129,12 @@ def test_constant_exponents(check, rng):
         check(lambda n: (n**0, n**2, n**5, n**-1, n**-3), n, ulps=1)
 
 
+def test_whole_exponents_at_run_time(check, rng):
+    for x in [2.0, -1.0, -0.5, -math.inf, math.nan, *rng.uniform(-9, 9, 20).tolist()]:
+        for n in [0, 1, 2, -1, -3, 17, 64, -64, 65, 301, True]:
+            check(lambda x, n: x**n, x, n, ulps=1)
+
+
 def test_float_powers_give_nan_and_infinity(njit):
     power = njit(lambda x, y: x**y)
     assert math.isnan(power(-8.0, 0.5))

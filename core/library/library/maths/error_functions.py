@@ -30,7 +30,9 @@ def erfc(x: Number) -> Number:
     z, z_error = exact_product(size, size)
     high, low = ordered_sum(one, neg(x))
     near = add(high, madd(neg(x), careful_polynomial(z, c.ERF), low))
-    exponent, error = exact_sum(careful_polynomial(sub(div(size, add(size, 2)), 0.5), c.ERFC), neg(z))
+    exponent, error = exact_sum(
+        careful_polynomial(sub(div(size, add(size, 2)), 0.5), c.ERFC), neg(z)
+    )
     shifted, top = exp_pair(exponent, sub(error, z_error))
     bottom = ordered_sum(add(size, size), one)
     far = scale(add(*quotient(top, bottom, div(1, bottom[0]))), shifted)

@@ -99,7 +99,7 @@ def integer(x: Number) -> Number:
     return op.convert(x, INT)
 
 
-@implements("operator.index", "_operator.index", "number.__index__")
+@implements("operator.index", "number.__index__")
 def index(x: Value) -> Number:
     """An integer of any type as a Python int within `int64`. Constants stay so."""
     if not is_number(x) or not is_integer(x):

@@ -1,9 +1,9 @@
 """Floor division, remainders and whole powers of `float32` and `float64`."""
 
 from .. import intrinsics as op
-from ..intrinsics import Number, itemsize, option, routine, unlikely
+from ..intrinsics import Number, itemsize, option, outlined, routine, unlikely
 from ..maths import elementary
-from .kinds import FLOAT64
+from .kinds import FLOAT64, INT
 from .squaring import repeat
 
 # Past this exponent, `elementary.power` is cheaper than products.
@@ -55,14 +55,31 @@ def constant_power(x: Number, n: int) -> Number:
     if itemsize(x) == 4:
         double = op.convert(x, FLOAT64)
         base = double if n > 0 else op.div(1, double)
-        return op.convert(repeat(_times, one, base, n if n > 0 else -n), x)
-    if not option("fma"):
-        return elementary.power(x, op.convert(n, x))
-    pair = (x, op.convert(0, x))
+        return op.convert(repeat(_times, one, base, abs(n)), x)
+    return _precise_power(x, n) if option("fma") else elementary.power(x, op.convert(n, x))
+
+
+def whole_power(x: Number, n: Number) -> Number:
+    """A `float64` to the power of an integer that is only known at run time."""
+    if option("fma") and -_LONGEST_PRODUCT <= n <= _LONGEST_PRODUCT:
+        return _precise_power(x, op.convert(n, INT))
+    return _long_power(x, n)
+
+
+@outlined
+def _long_power(x: Number, n: Number) -> Number:
+    # The exponent as a float may have lost its last bit, which decides the sign.
+    size = elementary.power(op.absolute(x), op.convert(n, x))
+    return op.select(n % 2 == 1, op.copy_sign(size, x), size)
+
+
+def _precise_power(x: Number, n: int) -> Number:
+    one, zero = op.convert(1, x), op.convert(0, x)
+    pair = (x, zero)
     if n < 0:
         inverse = op.div(one, x)
         pair = (inverse, op.mul(op.fma(op.neg(inverse), x, one), inverse))
-    high, low = repeat(_times_pairs, one, pair, n if n > 0 else -n)
+    high, low = repeat(_times_pairs, (one, zero), pair, abs(n))
     return op.select(is_finite(low), op.copy_sign(op.add(high, low), high), high)
 
 

@@ -14,7 +14,7 @@ from ..intrinsics import (
     reject,
     type_of,
 )
-from . import integers, machine, wide
+from . import floats, integers, machine, wide
 from .errors import check_division, check_exponent, check_overflow, check_shift, unsupported
 from .kinds import (
     BOOL,
@@ -176,9 +176,7 @@ def _inexact_power(a: Number, b: Number) -> Number:
     if kind(to) == "c" and is_python(to):
         check_division(x == 0 and (y.real < 0 or y.imag != 0))
     if kind(to) == "f" and is_integer(b) and not is_constant(y):
-        # The exponent as a float may have lost its last bit, which decides the sign.
-        size = machine.power(machine.absolute(cast(x, FLOAT64)), cast(b, FLOAT64))
-        return cast(op.copy_sign(size, op.select(b % 2 == 1, cast(x, FLOAT64), 1.0)), to)
+        return cast(floats.whole_power(cast(x, FLOAT64), +b), to)
     return machine.power(x, y)
 
 

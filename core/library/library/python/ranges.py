@@ -11,8 +11,8 @@ _MOST_ITEMS = 1000
 
 
 @implements("builtins.range", "keelback.prange")
-def new_range(first: Value, stop: Value = None, step: Value = 1) -> Value:
-    if stop is None:
+def new_range(first: Value, stop: Value = ..., step: Value = 1) -> Value:
+    if stop is ...:
         return Range(0, index(first), 1)
     if step == 0:
         raise ValueError("range() arg 3 must not be zero")

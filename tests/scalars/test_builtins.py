@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from harness.numbers import FLOATS, INTS
 
+from keelback import prange
+
 MOST, LEAST = 2**63 - 1, -(2**63)
 ENDS = [LEAST, LEAST + 2, -7, 0, 3, 10, MOST - 3, MOST]
 
@@ -69,6 +71,23 @@ def test_iterators_compose(check):
 
     for size, n in [(0, 5), (4, 0), (4, 5), (7, 50)]:
         check(walk, np.arange(size) * 1.5, n)
+
+
+def test_iterators_take_nests_and_generators(check):
+    def squares(n):
+        for k in range(n):
+            yield k * k
+
+    def walk(a, n):
+        for k, (index, x) in enumerate(zip(np.ndindex(a.shape), range(n))):
+            print(k, index, x)
+        for k, x in enumerate(squares(n), 2):
+            print(k, x)
+        for k in prange(1, n):
+            print(k)
+
+    for shape, n in [((2, 3), 5), ((2, 3), 9), ((0, 3), 2)]:
+        check(walk, np.zeros(shape), n)
 
 
 def test_a_strict_zip_raises_after_the_common_items(check):

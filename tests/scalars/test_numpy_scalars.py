@@ -84,6 +84,10 @@ def test_64_bit_integers_wrap_as_numpy_does(check, integer):
             check(division, a, b)
 
 
+def test_a_shift_count_past_64_bits_raises(check):
+    check(lambda x: x >> 2**64, np.int64(4))
+
+
 def test_narrow_integers_do_not_wrap(njit):
     def widen(byte, word):
         return byte + byte, -byte, byte << 8, byte**3, word * word, word << 32, ~byte, byte & 256

@@ -4,12 +4,12 @@ from ..intrinsics import Number, absolute, add, convert, copy_sign, div, less, m
 from .exponentials import excess, exp_pair, power_of_two, reduce, scale
 from .precision import (
     at_most,
+    careful_polynomial,
     constants,
     exact_product,
     exact_sum,
     madd,
     ordered_sum,
-    careful_polynomial,
     quotient,
 )
 

@@ -28,6 +28,7 @@ from .kinds import (
     domain,
     fits_int64,
     inexact_type,
+    is_huge,
     is_integer,
     is_machine_float,
     is_natural,
@@ -206,6 +207,7 @@ def right_shift(a: Number, b: Number) -> Number:
 
 def _shift_type(a: Number, b: Number) -> Type:
     """A signed count does not make a `uint64` signed, which would change the next right shift."""
+    check_overflow(is_huge(b))
     return wrapping_type(a, b) if fits_int64(a) else UINT64
 
 

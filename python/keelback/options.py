@@ -21,6 +21,7 @@ _FLAGS = {
 _CHOICES = {
     "error_model": ("python", "numpy"),
     "overflow": ("raise", "wrap"),
+    "dialect": ("python", "numba"),
     "inline": ("auto", "always", "never"),
     "backend": tuple(_native.backends()),
 }

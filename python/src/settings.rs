@@ -37,6 +37,7 @@ pub struct Given<'py> {
     boundscheck: bool,
     error_model: String,
     overflow: String,
+    dialect: String,
     locals: Vec<(String, Bound<'py, PyAny>)>,
     inline: String,
     nogil: bool,
@@ -61,7 +62,7 @@ impl Settings {
                     contract: allows("contract"),
                     reciprocal: allows("arcp"),
                 },
-                dialect: Dialect::Python,
+                dialect: if given.dialect == "numba" { Dialect::Numba } else { Dialect::Python },
             },
             inlining: match given.inline.as_str() {
                 "always" => Inlining::Always,

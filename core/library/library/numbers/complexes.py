@@ -31,7 +31,8 @@ def divide(a: Number, b: Number) -> Number:
     is_zero = op.bit_and(is_flat, op.equal(large, 0))
     ratio = op.select(is_zero, 0, op.div(small, large))
     scale = op.select(is_zero, 0, op.add(large, op.mul(small, ratio)))
-    p_part, q_part = op.mul(p, ratio), op.mul(q, ratio)
+    p_part = op.select(is_zero, 0, op.mul(p, ratio))
+    q_part = op.select(is_zero, 0, op.mul(q, ratio))
     real = op.select(is_flat, op.add(p, q_part), op.add(p_part, q))
     imag = op.select(is_flat, op.sub(q, p_part), op.sub(q_part, p))
     if is_python(a):

@@ -1,6 +1,6 @@
 """What the compiler gives the library. Nothing here checks its operands at run time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NoReturn, TypeAlias, TypeVar, dataclass_transform
 
 # Annotations are for readers and mypy. The compiler specializes on the actual types.
@@ -28,6 +28,11 @@ def record(name: str) -> Callable[[_T], _T]:
 @dataclass_transform()
 def shared(name: str) -> Callable[[_T], _T]:
     """Like `record`, but instances are counted blocks whose fields can be assigned."""
+
+class Counted:
+    """A base that tells mypy of a class with `__bounds__` and `__item__`."""
+
+    def __iter__(self) -> Iterator[Any]: ...
 
 def outlined(function: _T) -> _T:
     """Keeps a function out of line. All other library functions are inlined."""

@@ -59,7 +59,7 @@ def contiguous(memory: Pointer, lengths: Shape, layout: str = "C", writable: boo
     return view(memory, lengths, lengths, layout, writable)
 
 
-def as_layout(requested: Value, like: Array = None) -> str:
+def as_layout(requested: Value, like: Array = None) -> Value:
     """An `order=` argument as "C" or "F". With an array to follow, it may be "K" or "A"."""
     if requested is not None and literally(requested) in ("C", "F"):
         return requested

@@ -120,7 +120,7 @@ def set_attribute(a: Array, name: str, value: Value) -> Value:
     return None
 
 
-def is_contiguous(a: Array, layout: str) -> bool:
+def is_contiguous(a: Array, layout: str) -> Value:
     """NumPy's flag, which does not look at axes of length 1, or at empty arrays."""
     if op.order(a) == layout or (op.order(a) == "C" and rank(a) < 2):
         return True

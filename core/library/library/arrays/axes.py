@@ -20,7 +20,7 @@ from .shapes import as_int, as_ints, permuted, removed, up_to
 
 def as_axis(axis: Value, ndim: int) -> int:
     """One axis, counted from the front, or NumPy's `AxisError`."""
-    given = as_int(axis)
+    given: int = as_int(axis)
     if given < -ndim or given >= ndim:
         raise np.exceptions.AxisError(given, ndim)
     if ndim == 1:

@@ -35,7 +35,7 @@ def as_array(value: Value, dtype: Value = None) -> Array:
     if hasattr(value, "__array__"):
         return as_array(value.__array__(), dtype)
     if isinstance(value, range):
-        return np.arange(value.start, value.stop, value.step, dtype)
+        return np.arange(value.start, value.stop, value.step, dtype=dtype)
     element = as_element_type(dtype, nested_type(value))
     result = new_array(nested_shape(value), element)
     write_nested(result, (), value, element)

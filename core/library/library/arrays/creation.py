@@ -71,7 +71,8 @@ def empty_like(
 def zeros_like(
     a: Value, dtype: Value = None, order: str = "K", subok: bool = True, shape: Value = None
 ) -> Array:
-    return new_array(*like(a, dtype, order, shape), zeroed=True)
+    lengths, element, layout = like(a, dtype, order, shape)
+    return new_array(lengths, element, layout, True)
 
 
 @implements("numpy.ones_like")
@@ -226,7 +227,7 @@ def arange(
     return result
 
 
-def arange_length(start: Number, stop: Number, step: Number) -> int:
+def arange_length(start: Number, stop: Number, step: Number) -> Value:
     if step == 0:
         raise ZeroDivisionError("division by zero")
     if is_integer(start) and is_integer(stop) and is_integer(step):

@@ -99,7 +99,7 @@ def kind_level(of: Type) -> int:
     return 0 if code == "b" else 1 if code == "u" else 2 if code == "i" else 3 if code == "f" else 4
 
 
-def is_castable(source: Type, target: Type, casting: str) -> bool:
+def is_castable(source: Type, target: Type, casting: str) -> Value:
     """`numpy.can_cast`, for NumPy types."""
     if literally(casting) == "unsafe":
         return True
@@ -215,5 +215,5 @@ def promote_types(type1: Value, type2: Value, /) -> Value:
 
 
 @implements("numpy.can_cast")
-def can_cast(from_: Value, to: Value, casting: str = "safe") -> bool:
+def can_cast(from_: Value, to: Value, casting: str = "safe") -> Value:
     return is_castable(numpy_type(operand_type(from_)), as_element_type(to), casting)

@@ -32,7 +32,7 @@ class Lines:
     begin: int
     end: int
 
-    def block_count(self) -> int:
+    def block_count(self) -> Value:
         length = op.sub_exact(self.end, self.begin)
         return op.shift_right(op.add_exact(length, (1 << BLOCK_BITS) - 1), BLOCK_BITS)
 

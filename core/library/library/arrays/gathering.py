@@ -18,11 +18,14 @@ from ..intrinsics import (
     lazy_map,
     less,
     load,
+    outlined,
+    overlaps,
     rank,
     record,
     reject,
     shape,
     store,
+    unlikely,
 )
 from ..numbers.machine import cast
 from .allocation import contiguous, new_array
@@ -80,11 +83,11 @@ def scatter(a: Array, given: Value, value: Value) -> None:
     keys = tuple(as_key(key) for key in given)
     if is_whole_mask(keys, a) and is_number(value):
         require_mask_shape(keys[0], shape(a))
-        mask, item = apart_from(a, keys[0]), stored(value, element_type(a))
-        for place in positions(a, mask):
-            # Storing every element vectorizes, but would race with other threads' stores.
-            if load(mask, place):
-                store(a, place, item)
+        mask, item = keys[0], stored(value, element_type(a))
+        if unlikely(overlaps(a, mask)):
+            fill_where_aside(a, mask.copy(), item)
+        else:
+            fill_where(a, mask, item)
         return
     selection = select_from(a, keys, a)
     base = selection.base
@@ -97,6 +100,18 @@ def scatter(a: Array, given: Value, value: Value) -> None:
         values = spread_over(selection, apart_from(a, source), element_type(a))
         selection.check()
         selection.visit(lambda at, index: store(base, index, load(values, at), values))
+
+
+def fill_where(a: Array, mask: Array, item: Value) -> None:
+    for index in positions(a, mask):
+        # Storing the old value back would race with another thread's store.
+        if load(mask, index):
+            store(a, index, item, mask)
+
+
+@outlined
+def fill_where_aside(a: Array, mask: Array, item: Value) -> None:
+    fill_where(a, mask, item)
 
 
 def spread_over(selection: "Selection", source: Array, element: Value) -> Array:
@@ -151,7 +166,7 @@ def compressed(a: Array, mask: Array) -> Array:
     return contiguous(data(room), (count,))
 
 
-def next_place(filled: int, taken: bool, count: int) -> int:
+def next_place(filled: int, taken: bool, count: int) -> Value:
     """Stays within `count`, even if another thread has changed the mask since it was counted."""
     return add_exact(filled, convert(bit_and(taken, less(filled, count)), int))
 
@@ -210,6 +225,7 @@ class Selection:
 def select_from(a: Array, keys: Value, written: Array = None) -> Selection:
     """Resolves keys that `as_key` gave. Index arrays are kept apart from one to be `written`."""
     whole = slice(None)
+    found: Value
     slices: Value = ()
     indices: Value = ()
     axes: Shape = ()

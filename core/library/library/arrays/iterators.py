@@ -155,7 +155,7 @@ def elements_together(operands: Value, flags: Value, op_flags: Value, order: str
     return Indices(shape(views[0]), item)
 
 
-def is_written(op_flags: Value, k: int) -> bool:
+def is_written(op_flags: Value, k: int) -> Value:
     if op_flags is None:
         return False
     own = op_flags if isinstance(op_flags[0], str) else op_flags[k]

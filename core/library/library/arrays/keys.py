@@ -33,7 +33,7 @@ from ..intrinsics import (
 from .shapes import LONGEST_AXIS, as_int, repeated, up_to
 
 
-def position(index: Value, length: int, axis: int) -> int:
+def position(index: Value, length: int, axis: int) -> Value:
     """The place that an integer index means on an axis, checked if the caller's options say so."""
     k = convert(index, int)
     may_wrap = index < 0 if is_constant(index) else kind(index) == "i"
@@ -143,7 +143,7 @@ def is_small_constant(bound: Value) -> bool:
     return is_constant(bound) and -(2**31) < as_int(bound) < 2**31
 
 
-def clamped(bound: Value, length: int, lowest: int, highest: int) -> int:
+def clamped(bound: Value, length: int, lowest: int, highest: int) -> Value:
     k = as_int(bound)
     return select(less(k, 0), maximum(add(k, length), lowest), minimum(k, highest))
 

@@ -86,7 +86,7 @@ def is_index(value: Value) -> bool:
     return is_number(value) and kind(value) in ("i", "u")
 
 
-def as_int(value: Value) -> int:
+def as_int(value: Value) -> Value:
     """An integer argument as a Python int. Constants stay so, and a huge `uint64` stays huge."""
     if not is_index(value):
         reject(f"expected an integer, not {value}")

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..intrinsics import (
     Array,
+    Counted,
     Shape,
     Value,
     bit_and,
@@ -18,7 +19,7 @@ from .shapes import product, repeated, replaced, up_to
 
 
 @record("keelback.Nest")
-class Nest:
+class Nest(Counted):
     """Iterates over every index of a shape, in "C" or "F" order."""
 
     lengths: Shape

@@ -3,6 +3,9 @@
 //! Failure paths outnumber all other code, so each is only a jump. The function, and each `Try`,
 //! is wrapped in one block for every shape of payload that it raises and one for failed calls. The
 //! code after such a block writes the context once, for all the jumps that leave it.
+//!
+//! Exact operations and assumptions become plain ones. Passes have moved them to where they need
+//! not hold, and branch on what they give there, which LLVM would take for undefined behaviour.
 
 use cranelift_entity::EntitySet;
 use keelback_ir::low::{
@@ -146,6 +149,9 @@ impl Legalizer<'_> {
             }
             match inst.kind {
                 Kind::Op(Op::Context) => drop(self.aliases.insert(inst.results[0], self.context)),
+                Kind::Op(Op::Arithmetic(Arithmetic::Assume { .. })) => {
+                    self.aliases.insert(inst.results[0], inst.args[0]);
+                }
                 Kind::Op(Op::Routine(routine)) => self.invoke(out, routine, &inst),
                 Kind::Op(Op::Raise(error)) => {
                     let code = out.constant(U64, error_code(error, inst.site));
@@ -173,8 +179,9 @@ impl Legalizer<'_> {
     fn rewrite(&mut self, out: &mut Builder<'_>, inst: &mut Inst, scope: &mut Scope) {
         match &mut inst.kind {
             Kind::Op(Op::Arithmetic(Arithmetic::Binary(op))) => match op {
-                Binary::AddAnyOrder => *op = Binary::Add,
-                Binary::MulAnyOrder => *op = Binary::Mul,
+                Binary::AddAnyOrder | Binary::AddExact => *op = Binary::Add,
+                Binary::MulAnyOrder | Binary::MulExact => *op = Binary::Mul,
+                Binary::SubExact => *op = Binary::Sub,
                 _ => {}
             },
             Kind::Exit(target) if *target == out.body.entry && self.returns_status => {

@@ -1,23 +1,110 @@
-//! Passes on the low IR.
+//! Passes on the low IR. `docs/optimizer.md` is the guide to them.
 
+mod analysis;
+mod edit;
+mod hoist;
 mod legalize;
+mod polls;
+mod predicate;
+mod promote;
+mod prune;
+mod registers;
+mod regroup;
+mod simplify;
+mod specialize;
+#[cfg(test)]
+mod tests;
+mod thread;
 
-use keelback_ir::low::{Module, Target};
+use keelback_ir::FuncId;
+use keelback_ir::low::{Body, Module, Target};
 
-/// Optimizes `module`, and leaves it in [legal form](keelback_ir::low).
+use crate::analysis::Summaries;
+use crate::simplify::Versioning;
+
+/// How often one round of simplification may lead to another.
+const ROUNDS: usize = 3;
+
+/// Optimizes `module`, and leaves it in [legal form](keelback_ir::low). No result depends on the
+/// target.
 ///
 /// # Panics
 /// If `verify` is set and the module is malformed, on entry or after any pass.
 pub fn optimize(module: &mut Module, _target: Target, verify: bool) {
-    let check = |module: &Module, legal, stage| {
-        if verify && let Err(problem) = module.verify(legal) {
-            panic!("malformed low IR after {stage}: {problem}");
-        }
-    };
-    check(module, false, "lowering");
-    for function in module.functions.values_mut() {
-        function.body.remove_dead_code();
+    prune::run(module);
+    if verify {
+        expect_valid(module.verify(false), "lowering");
     }
+    for function in module.functions.keys() {
+        let mut passes = Passes { module, function, verify };
+        passes.improve();
+        passes.finish();
+    }
+    prune::run(module);
     legalize::run(module);
-    check(module, true, "legalize");
+    if verify {
+        expect_valid(module.verify(true), "legalize");
+    }
+}
+
+/// Runs passes on one function. Each says whether it changed anything.
+struct Passes<'a> {
+    module: &'a mut Module,
+    function: FuncId,
+    verify: bool,
+}
+
+impl Passes<'_> {
+    fn improve(&mut self) {
+        self.simplify(Versioning::Off);
+        for _ in 0..ROUNDS {
+            let changed = self.run("thread", thread::run)
+                | self.run("promote", promote::run)
+                | self.run("registers", registers::run);
+            if !changed {
+                break;
+            }
+            self.simplify(Versioning::Off);
+        }
+        let body = &self.module.functions[self.function].body;
+        if Summaries::of(body)[body.entry].loops == 0 {
+            return;
+        }
+        self.simplify(Versioning::On);
+        if self.run("specialize", specialize::run) {
+            self.simplify(Versioning::Off);
+        }
+        if self.run("regroup", regroup::run) | self.run("hoist", hoist::run) {
+            self.simplify(Versioning::Off);
+        }
+    }
+
+    /// Passes whose output the simplifier must not see.
+    fn finish(&mut self) {
+        if self.run("polls", polls::run) {
+            self.run("registers", registers::run);
+        }
+        self.run("predicate", predicate::run);
+    }
+
+    fn simplify(&mut self, versioning: Versioning) {
+        self.run("simplify", |body| {
+            simplify::run(body, versioning);
+            true
+        });
+    }
+
+    fn run(&mut self, name: &str, pass: impl FnOnce(&mut Body) -> bool) -> bool {
+        let changed = pass(&mut self.module.functions[self.function].body);
+        if changed && self.verify {
+            expect_valid(self.module.verify_function(self.function, false), name);
+        }
+        changed
+    }
+}
+
+fn expect_valid(verdict: Result<(), String>, stage: &str) {
+    if let Err(problem) = verdict {
+        panic!("malformed low IR after {stage}: {problem}");
+    }
 }

@@ -83,6 +83,11 @@ impl Ty {
     pub const fn of(scalar: Scalar) -> Self {
         Self { scalar, lanes: 1 }
     }
+
+    /// Size in memory.
+    pub const fn bytes(self) -> u32 {
+        self.scalar.bytes() * self.lanes as u32
+    }
 }
 
 impl Builder<'_> {

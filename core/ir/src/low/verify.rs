@@ -1,17 +1,20 @@
 //! Checks the types of the low IR's operations.
 
-use super::{Arithmetic, Atomic, Binary, Body, Inst, Kind, Module, Op, Scalar, Ty, Unary};
-use crate::Value;
+use super::{
+    Arithmetic, Atomic, Binary, Body, Function, Inst, Kind, Module, Op, Scalar, Ty, Unary,
+};
 use crate::verify::require;
+use crate::{FuncId, Value};
 
 impl Module {
     /// Checks every function, and if `legal`, that the module is in [legal form](super).
     pub fn verify(&self, legal: bool) -> Result<(), String> {
-        for (id, function) in &self.functions {
-            self.verify_body(&function.body, legal)
-                .map_err(|problem| format!("in {id} {}: {problem}", function.name))?;
-        }
-        Ok(())
+        self.functions.keys().try_for_each(|id| self.verify_function(id, legal))
+    }
+
+    pub fn verify_function(&self, id: FuncId, legal: bool) -> Result<(), String> {
+        let Function { name, body } = &self.functions[id];
+        self.verify_body(body, legal).map_err(|problem| format!("in {id} {name}: {problem}"))
     }
 
     fn verify_body(&self, body: &Body, legal: bool) -> Result<(), String> {

@@ -1,0 +1,358 @@
+//! Random programs over overlapping arrays give the same results, errors and writes after the
+//! passes as before, on arguments that lie at every edge.
+
+use cranelift_entity::PrimaryMap;
+use fastrand::Rng;
+use keelback_ir::low::Binary::*;
+use keelback_ir::low::{
+    Access, Arithmetic, Body, Builder, Function, Kind, Module, Op, Scalar, Ty, Unary, Word,
+};
+use keelback_ir::{Region, Value};
+
+use super::interpreter::{BLOCK_SPACING, Interpreter, Outcome};
+use super::source::{Array, Emit, Source, function};
+use crate::Passes;
+
+const HEAP_WORDS: u64 = 96;
+const ARRAYS: usize = 3;
+const INTS: usize = 3;
+const STEPS: u32 = 20_000;
+const EXTREMES: [i64; 8] =
+    [i64::MIN, i64::MIN + 2, -(1 << 62), 1 << 31, 1 << 57, 1 << 62, i64::MAX - 2, i64::MAX];
+
+#[test]
+fn passes_keep_results_errors_and_writes() {
+    let programs =
+        std::env::var("KEELBACK_TEST_PROGRAMS").map_or(400, |count| count.parse().unwrap());
+    for seed in 0..programs {
+        let mut rng = Rng::with_seed(seed);
+        let before = program(&mut rng);
+        let after = optimized(before.clone());
+        for _ in 0..16 {
+            let (args, heap) = inputs(&mut rng);
+            let mut expected = Interpreter::new(&before, heap.clone(), STEPS);
+            let outcome = expected.run(&args);
+            if outcome != Outcome::TookTooLong {
+                let mut found = Interpreter::new(&after, heap, 20 * STEPS);
+                let same = found.run(&args) == outcome && found.blocks[1] == expected.blocks[1];
+                assert!(same, "seed {seed} on {args:?} should give {outcome:?}\n{before}\n{after}");
+            }
+        }
+    }
+}
+
+fn optimized(body: Body) -> Body {
+    let mut functions = PrimaryMap::new();
+    let entry = functions.push(Function { name: "f".into(), body });
+    let mut module = Module { functions, data: PrimaryMap::new(), entry };
+    module.verify(false).unwrap();
+    let mut passes = Passes { module: &mut module, function: entry, verify: true };
+    passes.improve();
+    passes.finish();
+    let body = module.functions[entry].body.clone();
+    crate::legalize::run(&mut module);
+    module.verify(true).unwrap();
+    body
+}
+
+fn inputs(rng: &mut Rng) -> (Vec<Word>, Vec<u8>) {
+    let (mut args, usual_len) = (Vec::new(), rng.u64(0..30));
+    for _ in 0..ARRAYS {
+        let len = if rng.u8(..4) > 0 { usual_len } else { rng.u64(0..30) };
+        // Half a word apart, arrays overlap in the middle of their elements.
+        let start = if rng.u8(..8) > 0 { 8 * rng.u64(0..6) } else { 4 * rng.u64(0..60) };
+        args.extend([2 * BLOCK_SPACING + start, len, *rng.choice(&[8, 8, 0, 16]).unwrap()]);
+    }
+    args.extend((0..INTS).map(|_| match rng.u8(..8) {
+        0 => *rng.choice(&EXTREMES).unwrap() as Word,
+        1 | 2 => usual_len,
+        _ => rng.i64(-2..6) as Word,
+    }));
+    (args, (0..HEAP_WORDS).flat_map(|_| rng.i64(-1..8).to_le_bytes()).collect())
+}
+
+fn program(rng: &mut Rng) -> Body {
+    let params = [[Ty::PTR, Ty::I64, Ty::I64].repeat(ARRAYS), vec![Ty::I64; INTS]].concat();
+    function(&params, |out, params| {
+        let (arrays, ints) = params.split_at(3 * ARRAYS);
+        let mut arrays: Vec<_> =
+            arrays.chunks(3).map(|a| Array { data: a[0], len: a[1], stride: a[2] }).collect();
+        let eight = out.int(8);
+        arrays[1..].iter_mut().for_each(|array| array.stride = eight);
+        let fixed = ints.iter().copied().chain(arrays.iter().map(|array| array.len)).collect();
+        let variables = vec![out.int(0), out.int(1), ints[0]];
+        let mut writer =
+            Writer { rng, arrays, fixed, indices: Vec::new(), variables, loops: Vec::new() };
+        writer.statements(out, 3);
+        writer.variables
+    })
+}
+
+struct Writer<'a> {
+    rng: &'a mut Rng,
+    arrays: Vec<Array>,
+    fixed: Vec<Value>,
+    indices: Vec<Value>,
+    /// Every construct carries all of these.
+    variables: Vec<Value>,
+    loops: Vec<Region>,
+}
+
+impl Writer<'_> {
+    fn statements(&mut self, out: &mut Builder<'_>, depth: u32) {
+        for _ in 0..self.rng.u8(1..4) {
+            if depth > 0 && self.rng.u32(..4) < depth {
+                self.compound(out, depth - 1);
+            } else {
+                self.simple(out);
+            }
+        }
+    }
+
+    fn simple(&mut self, out: &mut Builder<'_>) {
+        let (target, array) = (self.rng.usize(..self.variables.len()), self.array());
+        match self.rng.u8(..12) {
+            0 | 1 => self.variables[target] = self.number(out, 2),
+            2 | 3 => {
+                let step = if self.rng.bool() {
+                    out.int(self.rng.i64(-2..3))
+                } else {
+                    self.number(out, 1)
+                };
+                self.variables[target] = out.checked(Add, self.variables[target], step);
+            }
+            4 | 5 => {
+                let index = if self.rng.bool() { self.index(out) } else { self.pick_fixed() };
+                let (old, more) = (out.get(array, index, Ty::I64), self.number(out, 1));
+                let sum = out.binary(Add, old, more);
+                out.set(array, index, sum);
+            }
+            6 if !self.loops.is_empty() => {
+                let (condition, target) =
+                    (self.condition(out, 1), *self.rng.choice(&self.loops).unwrap());
+                let jump = match self.rng.u8(..3) {
+                    0 => Kind::Exit(out.body.entry),
+                    1 => Kind::Exit(target),
+                    _ => Kind::Repeat(target),
+                };
+                out.if_else(
+                    condition,
+                    |out| out.jump(jump, &self.variables),
+                    |out| out.finish(&[]),
+                    [],
+                );
+            }
+            7 => self.variables[target] = self.sum_in_any_order(out, array),
+            _ => {
+                let (value, index) = (self.number(out, 2), self.index(out));
+                out.set(array, index, value);
+            }
+        }
+    }
+
+    /// The terms are small whole numbers, so that every order gives one sum.
+    fn sum_in_any_order(&mut self, out: &mut Builder<'_>, array: Array) -> Value {
+        let (start, zero) = (out.int(self.rng.i64(0..2)), out.constant(Ty::F64, 0));
+        let sum = out.range([start, array.len], &[zero], |out, index, carried| {
+            self.indices.push(index);
+            let (term, counts) = (self.number(out, 1), self.condition(out, 0));
+            self.indices.pop();
+            let term = out.with_int(And, term, 255);
+            let term = out.convert(term, Ty::F64);
+            let sum = out.binary(AddAnyOrder, carried[0], term);
+            vec![if self.rng.bool() { sum } else { out.select(counts, sum, carried[0]) }]
+        });
+        out.convert(sum[0], Ty::I64)
+    }
+
+    fn compound(&mut self, out: &mut Builder<'_>, depth: u32) {
+        let (before, types) = (self.variables.clone(), out.types(&self.variables));
+        let results = match self.rng.u8(..12) {
+            0..3 => {
+                let condition = self.condition(out, 2);
+                let [then, otherwise] = [(); 2].map(|()| self.arm(out, &before, depth));
+                out.body[then].cold = self.rng.u8(..6) == 0;
+                out.push(Kind::If(then, otherwise), &[condition], types)
+            }
+            3 => {
+                let [body, handler] = [depth, 0].map(|depth| self.arm(out, &before, depth));
+                out.push(Kind::Try(body, handler), &[], types)
+            }
+            4 => {
+                let (array, block) = out.zeros(self.rng.i64(2..6));
+                self.arrays.extend([array; 3]);
+                self.statements(out, depth + 1);
+                self.arrays.truncate(self.arrays.len() - 3);
+                return out.effect(Op::Release, &[block]);
+            }
+            5 => self.while_loop(out, depth),
+            _ => {
+                let bounds = [self.bound(out, true), self.bound(out, false)];
+                out.range(bounds, &before, |out, index, carried| {
+                    self.iteration(out, index, carried, depth)
+                })
+            }
+        };
+        self.variables = results.to_vec();
+    }
+
+    fn while_loop(&mut self, out: &mut Builder<'_>, depth: u32) -> keelback_ir::Values {
+        let (before, stop) = (self.variables.clone(), self.bound(out, false));
+        let region = out.body.new_region(out.types(&before));
+        let (params, mut inside) = (out.body[region].params.clone(), out.at(region));
+        let goes_on = inside.binary(Lt, params[0], stop);
+        inside.if_else(
+            goes_on,
+            |out| out.finish(&[]),
+            |out| out.jump(Kind::Exit(region), &params),
+            [],
+        );
+        let mut next = self.iteration(&mut inside, params[0], &params, depth);
+        let step = inside.int(self.rng.i64(1..3));
+        next[0] = inside.checked(Add, params[0], step);
+        inside.jump(Kind::Repeat(region), &next);
+        out.push(Kind::Loop(region), &before, out.types(&before))
+    }
+
+    fn iteration(
+        &mut self,
+        out: &mut Builder<'_>,
+        index: Value,
+        carried: &[Value],
+        depth: u32,
+    ) -> Vec<Value> {
+        self.variables = carried.to_vec();
+        self.indices.push(index);
+        self.loops.push(out.region);
+        self.statements(out, depth);
+        self.loops.pop();
+        self.indices.pop();
+        self.variables.clone()
+    }
+
+    fn arm(&mut self, out: &mut Builder<'_>, before: &[Value], depth: u32) -> Region {
+        let region = out.body.new_region([]);
+        self.variables = before.to_vec();
+        self.statements(&mut out.at(region), depth);
+        out.at(region).finish(&self.variables);
+        region
+    }
+
+    fn bound(&mut self, out: &mut Builder<'_>, is_start: bool) -> Value {
+        match (self.rng.u8(..6), is_start) {
+            (0, _) => self.index(out),
+            (_, true) => out.int(self.rng.i64(0..2)),
+            (1, _) => out.int(self.rng.i64(1..5)),
+            _ => {
+                let (len, margin) = (self.array().len, out.int(self.rng.i64(0..2)));
+                out.checked(Sub, len, margin)
+            }
+        }
+    }
+
+    fn index(&mut self, out: &mut Builder<'_>) -> Value {
+        let small = out.int(self.rng.i64(-1..2));
+        let Some(&index) = self.rng.choice(&self.indices) else {
+            return if self.rng.bool() { small } else { self.pick_fixed() };
+        };
+        let (other, fixed) = (*self.rng.choice(&self.indices).unwrap(), self.pick_fixed());
+        match self.rng.u8(..16) {
+            0..3 => out.checked(Add, index, small),
+            3 => out.checked(*self.rng.choice(&[Add, Sub]).unwrap(), index, other),
+            4 => out.checked(*self.rng.choice(&[Add, Sub]).unwrap(), fixed, index),
+            5 => {
+                let row = out.checked(Mul, other, fixed);
+                out.checked(Add, row, index)
+            }
+            6 => out.binary(*self.rng.choice(&[Add, Min, Max]).unwrap(), index, fixed),
+            7 => self.number(out, 1),
+            8 => small,
+            _ => index,
+        }
+    }
+
+    fn number(&mut self, out: &mut Builder<'_>, depth: u32) -> Value {
+        let Some(depth) = depth.checked_sub(1) else {
+            return match self.rng.u8(..16) {
+                0 => out.int(*self.rng.choice(&EXTREMES).unwrap()),
+                1..5 => out.int(self.rng.i64(-2..9)),
+                5..8 => self.pick_fixed(),
+                8..12 => *self.rng.choice(&self.variables).unwrap(),
+                _ => self.rng.choice(&self.indices).copied().unwrap_or(self.fixed[0]),
+            };
+        };
+        let (a, b) = (self.number(out, depth), self.number(out, 0));
+        match self.rng.u8(..16) {
+            0..3 => out.checked(*self.rng.choice(&[Add, Sub, Mul]).unwrap(), a, b),
+            3..6 => out.binary(
+                *self.rng.choice(&[Add, Sub, Mul, Min, Max, And, Or, Xor, Shl, Shr]).unwrap(),
+                a,
+                b,
+            ),
+            6 => {
+                let is_bad = out.with_int(Le, b, 0);
+                out.raise_if(is_bad, 4, &[]);
+                out.binary(if self.rng.bool() { Div } else { Rem }, a, b)
+            }
+            7 => {
+                let narrow = [Scalar::Bool, Scalar::I8, Scalar::U8, Scalar::I32, Scalar::U64];
+                let narrow = out.convert(a, Ty::of(*self.rng.choice(&narrow).unwrap()));
+                out.convert(narrow, Ty::I64)
+            }
+            8 => {
+                let op = *self
+                    .rng
+                    .choice(&[Unary::Neg, Unary::Abs, Unary::Not, Unary::CountOnes])
+                    .unwrap();
+                out.value(Op::Arithmetic(Arithmetic::Unary(op)), &[a], Ty::I64)
+            }
+            9 | 10 => self.inlined_function(out, a, b),
+            11 => {
+                let pointer = out.element(self.arrays[1], b);
+                out.value(Op::Load(Access::Elements), &[pointer], Ty::I64)
+            }
+            _ => {
+                let (array, index) = (self.array(), self.index(out));
+                out.get(array, index, Ty::I64)
+            }
+        }
+    }
+
+    /// Returns early with `a`, or else `b`, perhaps after a check.
+    fn inlined_function(&mut self, out: &mut Builder<'_>, a: Value, b: Value) -> Value {
+        let block = out.body.new_region([]);
+        let mut inside = out.at(block);
+        let condition = self.condition(&mut inside, 0);
+        inside.if_else(
+            condition,
+            |out| out.jump(Kind::Exit(block), &[a]),
+            |out| out.finish(&[]),
+            [],
+        );
+        let result = if self.rng.bool() { b } else { inside.checked(Mul, a, b) };
+        inside.finish(&[result]);
+        out.push(Kind::Block(block), &[], [Ty::I64])[0]
+    }
+
+    fn condition(&mut self, out: &mut Builder<'_>, depth: u32) -> Value {
+        if depth == 0 || self.rng.bool() {
+            let (a, b) = (self.number(out, depth.min(1)), self.number(out, 0));
+            return out.binary(*self.rng.choice(&[Lt, Le, Eq, Ne, Below]).unwrap(), a, b);
+        }
+        let (first, is_and) = (self.condition(out, depth - 1), self.rng.bool());
+        let [second, settled] = [(); 2].map(|()| out.body.new_region([]));
+        let value = self.condition(&mut out.at(second), depth - 1);
+        out.at(second).finish(&[value]);
+        out.at(settled).finish(&[first]);
+        let kind = if is_and { Kind::If(second, settled) } else { Kind::If(settled, second) };
+        out.push(kind, &[first], [Ty::BOOL])[0]
+    }
+
+    fn array(&mut self) -> Array {
+        *self.rng.choice(&self.arrays).unwrap()
+    }
+
+    fn pick_fixed(&mut self) -> Value {
+        *self.rng.choice(&self.fixed).unwrap()
+    }
+}

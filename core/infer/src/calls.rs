@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use crate::Signature;
 use crate::arguments::Arguments;
+use crate::classes::method_namespace;
 use crate::coerce::Conversion;
 use crate::compilation::{Callee, Instance};
 use crate::failure::{Blame, Flow, Stop, describe, describe_all};
@@ -40,7 +41,8 @@ impl Frame<'_, '_> {
                         Type::Static(Static::Function(Home::Library(_)))
                     ) =>
             {
-                Self::transient
+                let is_numpys = method_namespace(&method.fields[1]).starts_with("numpy.");
+                if is_numpys { Self::array_like } else { Self::transient }
             }
             _ => Self::expression,
         };

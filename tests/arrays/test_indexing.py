@@ -59,6 +59,15 @@ def test_slices_clamp_as_pythons_do(check):
         check(cuts, np.arange(5), i, j, k)
 
 
+def test_slice_bounds_may_be_optional(check):
+    def cuts(a, n):
+        bound = -n if n else None
+        return a[:, :bound], a[bound:], a[::bound], a[bound::-1]
+
+    for n in (0, 2):
+        check(cuts, np.arange(12).reshape(3, 4), n)
+
+
 def test_constant_slices_of_short_arrays(check):
     def cuts(a):
         return a[2:], a[1:-1], a[:-3], a[:2], a[-2:], a[3:1], a[-3:-1], a[::-1], a[4::-2], a[1::2]
@@ -211,6 +220,8 @@ def test_mismatched_keys_and_values_raise(check, rng):
     check(put, a, np.ones((4, 3), bool), 1.0)
     check(put, a, np.ones((3, 4), bool), np.ones(5))
     check(put, a, np.array([0, 1, 3]), np.ones(4))
+    check(lambda a, j: a[:, j], a[:0], np.array([4]))
+    check(lambda a, j: a[3, j], a, np.arange(0))
 
 
 def test_advanced_stores_read_before_they_write(check, rng):

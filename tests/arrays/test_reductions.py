@@ -1,5 +1,7 @@
 """Sums, products, extremes, means and truth, over whole arrays and along axes."""
 
+import math
+
 import numpy as np
 import pytest
 from harness.arrays import LAYOUTS, TYPICAL, sample, samples
@@ -53,7 +55,7 @@ def test_tuples_of_axes_known_only_at_run_time(check, rng):
 
 def test_scalars_reduce_to_themselves(check):
     for x in (2, np.array(2.5)):
-        check(lambda x: (np.sum(x), np.max(x), np.mean(x), np.any(x), np.argmax(x)), x)
+        check(lambda x: (np.sum(x, 0), np.max(x), np.mean(x), np.any(x), np.argmax(x)), x)
 
 
 def test_dtype_initial_and_where(check, rng):
@@ -85,6 +87,13 @@ def test_extremes_and_truth_are_found_in_any_block(check, rng):
                 check(search, a)
     check(search, np.full((2, 600), -np.inf, np.float32))
     check(lambda a: (a.argmax(), a.argmin()), np.repeat([-0.0, 0.0, -0.0], 600))
+
+
+def test_long_sums_keep_the_pairwise_error_bound(njit):
+    total = njit(lambda a: a.sum())
+    for a in (np.full(10**6, 0.1, np.float32), np.full((10**5, 20), 0.1, np.float32)[:, :10]):
+        exact = math.fsum(a.ravel().tolist())
+        assert abs(total(a) - exact) <= 20 * np.finfo(np.float32).eps * exact
 
 
 def test_sums_keep_infinities(check):

@@ -43,7 +43,7 @@ def test_flattening_in_each_order(check, rng):
 
 def test_axes_move(check, rng):
     def constant(a):
-        return a.transpose(), a.transpose(1, 0, 2), np.moveaxis(a, (0, 1), (2, 0)), a.mT
+        return a.transpose(), a.transpose([1, 0, 2]), np.moveaxis(a, (0, 1), (2, 0)), a.mT
 
     a = sample(rng, (2, 3, 4))
     check(constant, a)
@@ -102,6 +102,7 @@ def test_flat(check, rng, layout):
             total += place * x
         for x in a.flat:
             total = total / 2 + x
+        a.T.flat = a[0] * 2
         a.flat[k] += 1
         a.flat[1::2] = (7, 8)
         return total, len(a.flat), a.flat[::-3], a.flat[np.array([k, 0])], np.array(a.flat)

@@ -102,6 +102,7 @@ def test_python_scalars_are_weak(check, rng):
 def test_a_python_int_that_does_not_fit_raises(check, rng):
     for n in (255, 256, -1):
         check(lambda a, n: a + n, sample(rng, 5, "uint8"), n)
+    check(lambda a: a + 2**70, np.arange(3))
 
 
 def test_integer_comparisons_are_exact(check):
@@ -129,6 +130,8 @@ def test_powers(check, rng):
     check(usual, sample(rng, 30, "float64", edges=0.4), ulps=2)
     check(usual, sample(rng, 30, "uint8"), ulps=2)
     check(lambda a: a**2, np.array([True, False]))
+    for dtype in ("int8", "uint8"):
+        check(lambda a: a**-1, np.ones(2, dtype))
     for n in (3, -1):
         check(lambda a, n: a**n, sample(rng, 5, "int32"), n)
 

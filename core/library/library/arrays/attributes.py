@@ -112,7 +112,7 @@ def imag(val: Value) -> Value:
 
 @implements("numpy.ndarray.__setattr__")
 def set_attribute(a: Array, name: str, value: Value) -> Value:
-    if name not in ("real", "imag"):
+    if name not in ("real", "imag", "flat"):
         return NotImplemented
     if name == "imag" and kind(a) != "c":
         raise TypeError("array does not have imaginary part to set")

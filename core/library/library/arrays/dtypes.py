@@ -24,7 +24,7 @@ from ..intrinsics import (
     trunc,
     type_of,
 )
-from ..numbers.kinds import FLOAT32, is_half, is_integer, part_type
+from ..numbers.kinds import FLOAT32, is_half, is_huge, is_integer, part_type
 from ..numbers.machine import cast
 
 # Kind, size, name, character code, `dtype.str` and other spellings.
@@ -122,6 +122,8 @@ def require_castable(source: Type, target: Type, casting: str) -> None:
 
 def weak_cast(x: Number, element: Type) -> Number:
     """Converts an operand. A Python int that an integer type cannot hold raises."""
+    if is_huge(x) and kind(element) in ("i", "u"):
+        raise OverflowError("Python int too large to convert to C long")
     converted = cast(x, element)
     if is_python(x) and kind(x) in ("i", "u") and kind(element) in ("i", "u"):
         if (kind(x) != kind(element) or itemsize(element) < 8) and converted != x:

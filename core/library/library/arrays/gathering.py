@@ -33,7 +33,7 @@ from .coercion import as_array
 from .dtypes import numpy_type, stored
 from .keys import position, subview
 from .maps import apart_from, as_scalar, common_shape, copied, without_leading_ones
-from .shapes import broadcasts_to, is_index, repeated, same_shape, up_to
+from .shapes import broadcasts_to, is_index, product, repeated, same_shape, up_to
 from .traversal import Nest, positions, positions_in
 
 
@@ -75,6 +75,8 @@ def gather(a: Array, given: Value) -> Value:
         return compressed(a, keys[0])
     selection = select_from(a, keys)
     result = new_array(selection.lengths, element_type(a))
+    if product(selection.before) == 0:
+        selection.check()
     selection.visit(lambda at, index: store(result, at, load(selection.base, index), a))
     return as_scalar(result)
 
@@ -243,8 +245,11 @@ def select_from(a: Array, keys: Value, written: Array = None) -> Selection:
             slices, found = (*slices, *repeated(whole, rank(key))), true_indices(key)
             axis += rank(key)
         else:
-            aside = key if written is None or is_number(key) else apart_from(written, key)
-            slices, found = (*slices, whole), (aside,)
+            if is_number(key):
+                key = position(key, shape(a)[axis], axis)
+            elif written is not None:
+                key = apart_from(written, key)
+            slices, found = (*slices, whole), (key,)
             axis += 1
         indices, axes = (*indices, *found), (*axes, *tuple(first + k for k in up_to(len(found))))
     base = subview(a, slices)

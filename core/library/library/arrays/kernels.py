@@ -131,11 +131,8 @@ def heaviside(x: Number, at_zero: Number) -> Number:
 
 
 def power(x: Number, y: Number) -> Number:
-    if kind(x) == "i":
-        if y < 0:
-            raise ValueError("Integers to negative integer powers are not allowed.")
-    elif kind(x) == "u" and is_constant(y) and y < 0:
-        raise OverflowError(f"Python integer {y} out of bounds for an unsigned array")
+    if kind(x) == "i" and y < 0:
+        raise ValueError("Integers to negative integer powers are not allowed.")
     if is_constant(y) or not is_python(y):
         return machine.power(x, y)
     # NumPy has these shortcuts too. A literal exponent decides them at compile time.

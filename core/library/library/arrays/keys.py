@@ -86,12 +86,16 @@ def stays_contiguous(keys: Value) -> bool:
     sliced = False
     for key in keys:
         if isinstance(key, slice):
-            if not has_unit_step(key) or (sliced and not (key.start is None and key.stop is None)):
+            if not has_unit_step(key) or (sliced and not is_whole(key)):
                 return False
             sliced = True
         elif key is not None and sliced:
             return False
     return True
+
+
+def is_whole(key: Value) -> bool:
+    return is_constant(key) and key.start is None and key.stop is None
 
 
 def has_unit_step(key: Value) -> bool:
@@ -100,19 +104,20 @@ def has_unit_step(key: Value) -> bool:
 
 def span(key: Value, length: int) -> tuple[int, int, int]:
     """The first place, the count and the step of a slice of an axis."""
+    begin, end, by = key.start, key.stop, key.step
     if has_unit_step(key):
-        start, count = run_of(key.start, key.stop, length)
+        start, count = run_of(begin, end, length)
         return start, count, 1
-    step = 1 if key.step is None else as_int(key.step)
+    step = 1 if by is None else as_int(by)
     if step == 0:
         raise ValueError("slice step cannot be zero")
     if step > 0:
-        start, distance = run_of(key.start, key.stop, length)
+        start, distance = run_of(begin, end, length)
         stride = step
     else:
         last = sub_exact(length, 1)
-        start = last if key.start is None else clamped(key.start, length, -1, last)
-        stop = -1 if key.stop is None else clamped(key.stop, length, -1, last)
+        start = last if begin is None else clamped(begin, length, -1, last)
+        stop = -1 if end is None else clamped(end, length, -1, last)
         distance = maximum(sub_exact(start, stop), 0)
         stride = neg(maximum(step, -LONGEST_AXIS))
     stride = minimum(stride, LONGEST_AXIS)

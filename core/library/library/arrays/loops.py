@@ -76,7 +76,8 @@ def comparison(common: Type, operands: Value) -> Value:
 def power(common: Type, operands: Value) -> Value:
     """A Python exponent stays as it is, so that the usual ones need no `pow`."""
     base, exponent = arithmetic(common, operands), operands[1]
-    if is_constant(exponent) and kind(exponent) == "i" and -128 <= exponent < 128:
+    lowest = 0 if is_integer(base) else -128
+    if is_constant(exponent) and kind(exponent) == "i" and lowest <= exponent < 128:
         return INT8 if kind(operands[0]) == "b" and exponent == 2 else base, None
     if kind(base) == "f" and is_number(exponent) and is_python(exponent):
         return base, None

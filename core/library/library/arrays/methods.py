@@ -62,6 +62,10 @@ def reduce(
     where: Value = True,
 ) -> Value:
     a = as_array(array)
+    if rank(a) == 0 and is_number(axis):
+        # NumPy lets a scalar pass for a vector here.
+        as_axis(axis, 1)
+        axis = None
     element = accumulator_type(ufunc, a, dtype, out)
     if ufunc.identity is None and ufunc.name not in EXTREMES:
         if not is_everywhere(where):

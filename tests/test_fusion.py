@@ -64,6 +64,11 @@ def updated_in_place(a, b):
     return h.sum()
 
 
+def along_axes(a, b):
+    table = a[:, None] - b
+    return table.min(axis=1)[0] + table.sum(axis=0)[0] + (table > 0).any()
+
+
 def few_elements(a, b):
     d = a - b
     return d[0] * d[1] + d[-1]
@@ -101,6 +106,7 @@ def read_in_a_loop(a, b):
         (across_calls, 0),
         (correlation, 0),
         (updated_in_place, 0),
+        (along_axes, 2),
         (few_elements, 0),
         (past_a_write_to_a_new_array, 1),
         (costly_and_used_twice, 1),
@@ -146,6 +152,13 @@ def used_after_its_own_store(a, b):
     total = a + b
     a[:] = total
     return total.sum()
+
+
+def used_after_its_store_in_a_single_iteration(a, b):
+    total = a + b
+    for _ in range(1):
+        a[:] = total
+        b[0] = total.sum()
 
 
 def operand_used_after_a_store(a, b):
@@ -231,6 +244,7 @@ def overlapping_stores(a, b):
         write_on_one_branch,
         write_while_iterating,
         used_after_its_own_store,
+        used_after_its_store_in_a_single_iteration,
         operand_used_after_a_store,
         stored_twice_by_one_line,
         write_to_an_operand_map,

@@ -11,7 +11,7 @@
 //! the two have the same site, and the index changes with it.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use keelback_ir::low::{Arithmetic, Binary, Unary};
+use keelback_ir::low::{Arithmetic, Binary, Unary, Word};
 use keelback_ir::{FuncId, Region, Site, Value};
 use keelback_types::Type;
 use keelback_types::typed::{Body, Inst, Kind, Op};
@@ -52,7 +52,7 @@ pub fn decide(
         roots: Roots::default(),
         writes: Vec::new(),
         varies: SecondaryMap::new(),
-        constant_ones: EntitySet::new(),
+        constants: SecondaryMap::new(),
         packed: SecondaryMap::new(),
         resumes: SecondaryMap::with_default(Position::MAX),
     };
@@ -94,7 +94,7 @@ struct Survey<'a> {
     writes: Vec<Write>,
     /// A bit for the depth of each enclosing loop with whose iterations a value may change.
     varies: SecondaryMap<Value, u64>,
-    constant_ones: EntitySet<Value>,
+    constants: SecondaryMap<Value, Option<Word>>,
     /// The items of each tuple that is built here, and of each view's or map's shape.
     packed: SecondaryMap<Value, &'a [Value]>,
     /// The earliest position at which control goes on after leaving each region. A repeat counts as
@@ -112,9 +112,18 @@ struct Map {
     /// The maps over it, and whether each repeats its elements.
     users: SmallVec<[(usize, bool); 2]>,
     is_computed: bool,
-    /// Once it is judged lazy, who has its elements worked out, and how deep below them it lies.
+    /// Only meaningful once it is judged lazy.
+    demand: Demand,
+}
+
+/// How a lazy map's elements are asked for, directly or through the maps over it.
+#[derive(Default)]
+struct Demand {
     consumers: SmallVec<[Consumer; 2]>,
+    /// How many maps deep it lies.
     nesting: u32,
+    /// The loops with which the index of every load changes.
+    varies: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -154,8 +163,12 @@ impl<'a> Survey<'a> {
                     self.resumes[left] = self.resumes[left].min(after);
                 }
             }
-            Kind::Op(Op::Constant(words)) if words[..] == [1] => {
-                _ = self.constant_ones.insert(inst.results[0])
+            Kind::Op(Op::Constant(words)) => {
+                self.constants[inst.results[0]] = words.first().copied()
+            }
+            Kind::For(inner) => {
+                self.varies[self.body[*inner].params[0]] =
+                    self.varies[inst.args[0]] | self.bit(*inner)
             }
             Kind::Op(Op::Pack) => self.packed[inst.results[0]] = &inst.args,
             Kind::Op(Op::View) => self.packed[inst.results[0]] = self.packed[inst.args[1]],
@@ -189,7 +202,7 @@ impl<'a> Survey<'a> {
             _ => 0,
         };
         let ones = |shape: Value| {
-            self.packed[shape].iter().filter(|&&n| self.constant_ones.contains(n)).count()
+            self.packed[shape].iter().filter(|&&n| self.constants[n] == Some(1)).count()
         };
         rank(operand) < rank(map.results[0]) || ones(operand) > ones(map.args[0])
     }
@@ -227,7 +240,7 @@ impl<'a> Survey<'a> {
             reads = [Root::Existing(value)][..].into();
         }
         self.numbers[value] = Some(self.maps.len());
-        let (loads, users, consumers) = Default::default();
+        let (loads, users, demand) = Default::default();
         self.maps.push(Map {
             value,
             at,
@@ -236,24 +249,24 @@ impl<'a> Survey<'a> {
             loads,
             users,
             is_computed: has_effects,
-            consumers,
-            nesting: 0,
+            demand,
         });
     }
 
     fn judge(&mut self, number: usize) {
         let map = &self.maps[number];
-        match (!map.is_computed).then(|| self.consumers(map)).flatten() {
-            Some((consumers, nesting)) if nesting <= MOST_NESTING && !self.may_go_stale(map) => {
-                (self.maps[number].consumers, self.maps[number].nesting) = (consumers, nesting);
+        match (!map.is_computed).then(|| self.demand(map)).flatten() {
+            Some(demand) if demand.nesting <= MOST_NESTING && !self.may_go_stale(map) => {
+                self.maps[number].demand = demand
             }
             _ => self.maps[number].is_computed = true,
         }
     }
 
-    /// The map's consumers and nesting, or `None` if they would repeat too much work.
-    fn consumers(&self, map: &Map) -> Option<(SmallVec<[Consumer; 2]>, u32)> {
-        let (mut consumers, mut nesting) = (SmallVec::<[Consumer; 2]>::new(), 0);
+    /// `None` if meeting it lazily would repeat too much work.
+    fn demand(&self, map: &Map) -> Option<Demand> {
+        let (mut consumers, mut nesting, mut varies) =
+            (SmallVec::<[Consumer; 2]>::new(), 0, u64::MAX);
         let mut add = |consumer| {
             if !consumers.contains(&consumer) {
                 consumers.push(consumer);
@@ -262,24 +275,22 @@ impl<'a> Survey<'a> {
         };
         for &at in &map.loads {
             let load = self.outline.insts[at].0;
-            let mut consumer = Consumer::Element(load.site);
-            for around in self.loops(at, map.at) {
-                let is_own = self.outline.owner(around).site == load.site;
-                (is_own && self.varies[load.args[1]] & self.bit(around) != 0).then_some(())?;
-                consumer = Consumer::Pass(load.site);
-            }
-            add(consumer)?;
+            varies &= self.varies[load.args[1]];
+            self.is_one_pass(at, map.at, self.varies[load.args[1]]).then_some(())?;
+            let is_looped = self.loops(at, map.at).next().is_some();
+            add(if is_looped { Consumer::Pass(load.site) } else { Consumer::Element(load.site) })?;
         }
         let mut is_repeated = false;
         for &(user, repeats) in &map.users {
             let user = &self.maps[user];
-            self.loops(user.at, map.at).next().is_none().then_some(())?;
+            varies &= user.demand.varies;
+            self.is_one_pass(user.at, map.at, user.demand.varies).then_some(())?;
             is_repeated |= repeats;
             if user.is_computed {
                 add(Consumer::Computation(user.value))?;
             } else {
-                user.consumers.iter().try_for_each(|&consumer| add(consumer))?;
-                nesting = nesting.max(user.nesting + 1);
+                user.demand.consumers.iter().try_for_each(|&consumer| add(consumer))?;
+                nesting = nesting.max(user.demand.nesting + 1);
             }
         }
         // A pass may load one element first, as `min` does.
@@ -290,7 +301,14 @@ impl<'a> Survey<'a> {
         let passes = consumers.iter().filter(|one| !matches!(one, Consumer::Element(_))).count();
         let pays =
             !is_repeated && consumers.len() <= 1 || map.cost <= CHEAP && passes <= MOST_PASSES;
-        pays.then_some((consumers, nesting))
+        pays.then_some(Demand { consumers, nesting, varies })
+    }
+
+    /// Whether the loops between a map and a use, whose index `varies`, visit no element twice.
+    fn is_one_pass(&self, used: Position, made: Position, varies: u64) -> bool {
+        let site = self.outline.insts[used].0.site;
+        self.loops(used, made)
+            .all(|around| self.outline.owner(around).site == site && varies & self.bit(around) != 0)
     }
 
     fn may_go_stale(&self, map: &Map) -> bool {
@@ -317,9 +335,17 @@ impl<'a> Survey<'a> {
             || left().all(|region| self.resumes[region] <= to)
     }
 
-    /// The loops around `inside` that are not around `outside`, innermost first.
+    /// The loops that may repeat `inside` but not `outside`, innermost first.
     fn loops(&self, inside: Position, outside: Position) -> impl Iterator<Item = Region> {
-        self.outline.between(inside, outside).filter(|&region| self.outline.spans[region].is_loop)
+        self.outline.between(inside, outside).filter(|&region| {
+            let owner = self.outline.owner(region);
+            match owner.kind {
+                Kind::For(_) => {
+                    [0, 1].map(|bound| self.constants[owner.args[bound]]) != [Some(0), Some(1)]
+                }
+                _ => matches!(owner.kind, Kind::Loop(_)),
+            }
+        })
     }
 }
 

@@ -21,7 +21,8 @@ const LIKELY: &str = "!0";
 const UNLIKELY: &str = "!1";
 const EMPTY: &str = "!2";
 const MEMORY: &str = "!3";
-const FIRST_ALIAS_TAG: usize = 4;
+const COLD_LOOP: &str = "!4";
+const FIRST_ALIAS_TAG: usize = 5;
 
 pub fn module_text(module: &Module, machine: &TargetMachine) -> Result<String, Error> {
     let triple = machine.get_triple();
@@ -39,6 +40,7 @@ attributes #0 = {{ nounwind "probe-stack"="inline-asm" "prefer-vector-width"="{v
 {UNLIKELY} = !{{!"branch_weights", i32 1, i32 2000}}
 {EMPTY} = !{{}}
 {MEMORY} = !{{!"memory"}}
+{COLD_LOOP} = distinct !{{{COLD_LOOP}, !{{!"llvm.loop.disable_nonforced"}}, !{{!"llvm.loop.unswitch.nontrivial.disable"}}}}
 "#,
         triple.as_str().to_string_lossy(),
         layout.as_str().to_string_lossy(),
@@ -134,8 +136,11 @@ impl Writer<'_> {
     }
 
     fn end(&mut self, end: &End, results: &[Ty]) {
+        // Cold loops are not worth copying. LLVM reads this only on a branch that repeats a loop.
+        let cold = end.edges().first().is_some_and(|edge| self.graph.blocks[edge.to].coldness > 0);
+        let hints = if cold { format!(", !llvm.loop {COLD_LOOP}") } else { String::new() };
         match end {
-            End::Jump(edge) => self.effect(format_args!("br label %{}", edge.to)),
+            End::Jump(edge) => self.effect(format_args!("br label %{}{hints}", edge.to)),
             End::Branch(condition, [then, otherwise]) => {
                 let (then, otherwise, blocks) = (then.to, otherwise.to, &self.graph.blocks);
                 let weights = match blocks[then].coldness.cmp(&blocks[otherwise].coldness) {
@@ -145,7 +150,7 @@ impl Writer<'_> {
                 };
                 let condition = self.operand(*condition);
                 self.effect(format_args!(
-                    "br {condition}, label %{then}, label %{otherwise}{weights}"
+                    "br {condition}, label %{then}, label %{otherwise}{weights}{hints}"
                 ));
             }
             End::Return(values) => {

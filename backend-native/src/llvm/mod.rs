@@ -51,7 +51,8 @@ const PIPELINE: &[&str] = &[
     "simplifycfg<hoist-common-insts;sink-common-insts;no-keep-loops>",
     "slp-vectorizer",
     "vector-combine",
-    "loop-unroll<O3>",
+    // Unrolling scalar loops of unknown length gains little, and slows strength reduction badly.
+    "loop-unroll<O3;no-runtime>",
     COMBINE,
     "loop-mssa(licm)",
     "div-rem-pairs",

@@ -101,6 +101,10 @@ class UnicodeType(Type):
     pass
 
 
+class BytesType(Type):
+    pass
+
+
 class Opaque(Type):
     """A type that can be shown but not declared, such as a function's."""
 
@@ -270,6 +274,7 @@ complex64 = c8 = Complex("complex64")
 complex128 = c16 = Complex("complex128")
 none = void = NoneType("none")
 unicode_type = string = UnicodeType("unicode_type")
+bytes_type = BytesType("bytes_type")
 optional = Optional
 
 signed_domain = frozenset({int8, int16, int32, int64})

@@ -22,7 +22,7 @@ use crate::parameters::{Arguments, Parameters, Values};
 use crate::settings::{Given, Interpreter, Settings};
 use crate::specialization::{Outcome, Specialization};
 use crate::typing::{self, Refusal};
-use crate::{type_objects, vectorcall};
+use crate::{literals, type_objects, vectorcall};
 
 /// Beyond these, the oldest specialization is dropped.
 const MOST_SPECIALIZATIONS: usize = 256;
@@ -130,11 +130,11 @@ impl Dispatcher {
             }
         }
         if declared.is_empty() {
-            Self::compile(this, Signature { params: types, result: None }, objects)?;
+            Self::compile(this, Signature { params: types, result: None }, objects, values)?;
         } else {
             let best = Signature::select(&declared, &types);
             let signature = declared[best.ok_or_else(|| no_match(values, &declared))?].clone();
-            Self::compile(this, signature, Objects::default())?.get().accept(py, types);
+            Self::compile(this, signature, Objects::default(), &[])?.get().accept(py, types);
         }
         Ok(Next::SearchAgain)
     }
@@ -172,16 +172,18 @@ impl Dispatcher {
     /// Compiles ahead of any call.
     fn prepare(this: &Bound<'_, Self>, signature: Signature, objects: Objects) -> PyResult<()> {
         if this.get().settings(this.py()).interpreter != Interpreter::Always {
-            Self::compile(this, signature, objects)?;
+            Self::compile(this, signature, objects, &[])?;
         }
         Ok(())
     }
 
     /// The specialization for `signature` and the present values of names, which it adds if need be.
+    /// If the function needs constants, it is specialized on some of the `values`, if they are given.
     fn compile<'py>(
         this: &Bound<'py, Self>,
         mut signature: Signature,
         objects: Objects,
+        values: &[Bound<'_, PyAny>],
     ) -> PyResult<Bound<'py, Specialization>> {
         let (py, dispatcher) = (this.py(), this.get());
         let mut earlier = dispatcher.specializations(py);
@@ -204,6 +206,12 @@ impl Dispatcher {
             built => built,
         };
         if let Some(failure) = failure {
+            if !values.is_empty()
+                && let Some(literal) =
+                    literals::signature(this, &signature, values, &objects, &failure)
+            {
+                return Self::compile(this, literal, objects, &[]);
+            }
             dispatcher.fall_back(py, &failure)?;
         }
         let (new, list) = (Bound::new(py, new)?, dispatcher.specializations.bind(py));
@@ -327,9 +335,7 @@ impl Dispatcher {
 fn is_declarable(ty: &Type) -> bool {
     match ty {
         Type::Tuple(items) => items.iter().all(is_declarable),
-        Type::Static(value) => {
-            matches!(value, keelback_types::Static::None | keelback_types::Static::Str(_))
-        }
+        Type::Static(_) => *ty == Type::NONE,
         _ => true,
     }
 }

@@ -11,6 +11,7 @@ mod environment;
 mod exception;
 mod guard;
 mod host;
+mod literals;
 mod marshal;
 mod objects;
 mod package;

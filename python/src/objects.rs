@@ -70,8 +70,6 @@ impl Objects {
             Static::Ellipsis
         } else if object.is(py.NotImplemented()) {
             Static::NotImplemented
-        } else if let Ok(bytes) = object.cast_exact::<PyBytes>() {
-            Static::Bytes(bytes.as_bytes().into())
         } else if object.is_instance_of::<Dispatcher>() {
             Static::Function(Home::Host(self.keep(object)))
         } else if object.is_instance_of::<PyModule>() {
@@ -80,6 +78,8 @@ impl Objects {
             Static::DType(numpy(dtype))
         } else if let Some(dtype) = class.and_then(|c| array::scalar_dtype(py, c.as_type_ptr())) {
             Static::Type(numpy(dtype))
+        } else if let Some(kind) = type_objects::as_text_kind(object) {
+            Static::Type(kind.ty().into())
         } else if let Some(dtype) = type_objects::as_dtype(object) {
             Static::Type(numpy(dtype))
         } else {

@@ -1,7 +1,7 @@
 //! Between the compiler's types and the objects of `keelback.types`.
 
 use keelback_compiler::Signature;
-use keelback_types::{ArrayType, DType, Number, Order, Static, Type};
+use keelback_types::{ArrayType, DType, Number, Order, Static, TextKind, Type};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -13,11 +13,11 @@ fn member<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
 }
 
 pub fn to_python<'py>(py: Python<'py>, ty: &Type) -> PyResult<Bound<'py, PyAny>> {
-    match &ty.widened() {
+    match &ty.stored() {
         Type::Number(number) if number.dtype == DType::BOOL => member(py, "boolean"),
         Type::Number(number) => member(py, &number.dtype.to_string()),
         Type::Static(Static::None) => member(py, "none"),
-        Type::Static(Static::Str(_)) => member(py, "unicode_type"),
+        _ if let Some(kind) = ty.text_kind() => member(py, text_name(kind)),
         Type::Array(array) => {
             let element = to_python(py, &array.element)?;
             let layout = array.order.to_string();
@@ -45,6 +45,18 @@ pub fn as_dtype(object: &Bound<'_, PyAny>) -> Option<DType> {
     DType::all().find(|dtype| dtype.to_string() == name)
 }
 
+pub fn as_text_kind(object: &Bound<'_, PyAny>) -> Option<TextKind> {
+    let is = |kind: &TextKind| member(object.py(), text_name(*kind)).is_ok_and(|it| it.is(object));
+    [TextKind::Str, TextKind::Bytes].into_iter().find(is)
+}
+
+fn text_name(kind: TextKind) -> &'static str {
+    match kind {
+        TextKind::Str => "unicode_type",
+        TextKind::Bytes => "bytes_type",
+    }
+}
+
 /// The type that a declaration means. A number is Python's own kind where Python has that dtype.
 pub fn declared(object: &Bound<'_, PyAny>) -> PyResult<Type> {
     let py = object.py();
@@ -53,6 +65,8 @@ pub fn declared(object: &Bound<'_, PyAny>) -> PyResult<Type> {
         let python = [Number::BOOL, Number::INT, Number::FLOAT, Number::COMPLEX];
         let python = python.contains(&Number::python(dtype));
         Ok(Number { dtype, python }.into())
+    } else if let Some(kind) = as_text_kind(object) {
+        Ok(kind.ty())
     } else if is("NoneType")? {
         Ok(Type::NONE)
     } else if is("BaseTuple")? {

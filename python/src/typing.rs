@@ -4,10 +4,10 @@ use keelback_syntax::Diagnostic;
 use keelback_types::{ArrayType, Static, Type};
 use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyInt, PyString, PyTuple};
+use pyo3::types::{PyBool, PyBytes, PyInt, PyString, PyTuple};
 
 use crate::array::Array;
-use crate::marshal::number;
+use crate::marshal::{number, text};
 use crate::objects::Objects;
 use crate::package;
 
@@ -16,6 +16,7 @@ const LONGEST_AXIS: isize = 1 << 56;
 /// Tuples are passed item by item, so their size bounds that of the code.
 const MOST_ITEMS: usize = 10_000;
 const DEEPEST_TUPLE: usize = 32;
+const LONGEST_CONSTANT_TEXT: usize = 4096;
 
 /// Why a value cannot be given to compiled code.
 pub enum Refusal {
@@ -55,7 +56,7 @@ pub fn type_of(value: &Bound<'_, PyAny>, objects: &mut Objects) -> Result<Type, 
     Typer { objects, constant: false, items: 0 }.ty(value, 0)
 }
 
-/// The type of a value that is compiled in, in which ints and bools are constants.
+/// The type of a value that is compiled in, in which ints, bools and texts are constants.
 pub fn constant_type(value: &Bound<'_, PyAny>, objects: &mut Objects) -> Result<Type, Refusal> {
     Typer { objects, constant: true, items: 0 }.ty(value, 0)
 }
@@ -85,11 +86,32 @@ fn has_other_type(value: &Bound<'_, PyAny>, ty: &Type) -> bool {
         }),
         Type::Static(Static::None) => value.is_none(),
         Type::Static(Static::Str(wanted)) => as_text(value) == Some(wanted),
+        Type::Static(Static::Bytes(wanted)) => {
+            value.cast_exact::<PyBytes>().is_ok_and(|bytes| *bytes.as_bytes() == **wanted)
+        }
+        &Type::Static(Static::Bool(wanted)) => {
+            value.cast_exact::<PyBool>().is_ok_and(|truth| truth.is_true() == wanted)
+        }
+        &Type::Static(Static::Int(wanted)) => {
+            let widened = Type::Static(Static::Int(wanted)).widened();
+            let word = number::read(value).filter(|(found, _)| widened == (*found).into());
+            word.is_some_and(|(_, leaves)| leaves[0] == wanted as u64)
+        }
+        _ if let Some(kind) = ty.as_run_time_text() => text::kind_of(value) == Some(kind),
         _ => Objects::is_identified_by(value, ty).unwrap_or_else(|| {
             Python::attach(|_| {
                 type_of(value, &mut Objects::default()).is_ok_and(|found| found == *ty)
             })
         }),
+    }
+}
+
+/// `None` for a long text, which is better passed than compiled in, or one with a lone surrogate.
+fn constant_text(value: &Bound<'_, PyAny>) -> Option<Static> {
+    (value.len().ok()? <= LONGEST_CONSTANT_TEXT).then_some(())?;
+    match value.cast_exact::<PyBytes>() {
+        Ok(bytes) => Some(Static::Bytes(bytes.as_bytes().into())),
+        Err(_) => as_text(value).map(|text| Static::Str(text.into())),
     }
 }
 
@@ -133,8 +155,9 @@ impl Typer<'_> {
             let types = items.as_slice().iter().map(|item| self.ty(item, depth + 1));
             return Ok(Type::Tuple(types.collect::<Result<_, _>>()?));
         }
-        match as_text(value) {
-            Some(text) => Ok(Static::Str(text.into()).into()),
+        match text::kind_of(value) {
+            Some(kind) if self.constant => Ok(constant_text(value).map_or(kind.ty(), Type::from)),
+            Some(kind) => Ok(kind.ty()),
             None => Ok(self.objects.identify(value)?),
         }
     }

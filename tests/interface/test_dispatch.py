@@ -145,7 +145,7 @@ def test_a_dropped_function_is_freed_with_what_it_refers_to():
 
 
 def test_the_oldest_specializations_make_room_for_new_ones():
-    echo = njit(backend="wasm")(lambda text: text)
+    echo = njit(backend="wasm")(lambda text: keelback.literally(text))
     texts = [str(number) for number in range(260)]
     assert [echo(text) for text in texts] == texts
     assert len(echo._specializations) == 256

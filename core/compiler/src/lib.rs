@@ -58,6 +58,17 @@ pub fn compile(
     })?
 }
 
+/// Only finds out whether `function` can be typed for `signature`.
+pub fn check(
+    host: &dyn Host,
+    function: HostId,
+    signature: &Signature,
+    target: Target,
+) -> Result<(), Failure> {
+    let typed = contain(|| keelback_infer::infer(host, function, signature, target))?;
+    typed.map(drop).map_err(Failure::Rejected)
+}
+
 /// Turns a panic in some part of the compiler into an error.
 pub fn contain<T>(work: impl FnOnce() -> T) -> Result<T, Failure> {
     // Each compilation owns all that it changes, so a panic leaves nothing half done.

@@ -91,7 +91,7 @@ impl Frame<'_, '_> {
         };
         let index = composite.class.fields.iter().position(|field| field == name)?;
         let is_private = match composite.class.origin {
-            Origin::Library(_) => {
+            Origin::Library(_) | Origin::Builtin => {
                 name.starts_with('_') || matches!(composite.fields[index], Type::Pointer(_))
             }
             Origin::Closure(_) => true,

@@ -86,6 +86,13 @@ impl Frame<'_, '_> {
                 Type::Static(Static::Bytes(bytes)) => Static::Int(bytes.len() as i128),
                 _ => return Ok(None),
             },
+            (Some("ord"), &[value]) => match self.as_static(value) {
+                Some(Static::Str(text)) if let Ok(c) = text.parse::<char>() => {
+                    Static::Int(u32::from(c).into())
+                }
+                Some(Static::Bytes(bytes)) if let [byte] = **bytes => Static::Int(byte.into()),
+                _ => return Ok(None),
+            },
             (Some("tuple"), []) => return Ok(Some(self.tuple(&[]))),
             (Some("tuple"), &[value]) => {
                 return self.required_items(value).map(|items| Some(self.tuple(&items)));
@@ -125,10 +132,9 @@ impl Frame<'_, '_> {
     pub fn constant_name(&self, value: Value) -> Flow<keelback_syntax::Name> {
         match self.as_static(value) {
             Some(Static::Str(text)) => Ok((**text).into()),
-            _ => {
-                Err(self
-                    .error(format!("expected a constant string, not {}", describe(self.ty(value)))))
-            }
+            _ => Err(self
+                .error(format!("expected a constant string, not {}", describe(self.ty(value))))
+                .amend(|failure| failure.wants_constant = true)),
         }
     }
 }

@@ -184,12 +184,19 @@ impl Frame<'_, '_> {
             let Signature { params, result } = signatures[index].clone();
             return Ok((params.clone(), self.instance(callee, params, result, &[])?));
         }
-        let widened: Vec<Type> = types.iter().map(Type::widened).collect();
-        match self.instance(callee, widened.clone(), None, &[]) {
-            Err(Stop::Failed(failure)) if failure.wants_constant && widened != types => {
+        let mut params: Vec<Type> = types.iter().map(Type::stored).collect();
+        let mut outcome = self.instance(callee, params.clone(), None, &[]);
+        // A constant string often picks between branches whose types conflict.
+        let with_strings: Vec<Type> = types.iter().map(Type::widened).collect();
+        if matches!(outcome, Err(Stop::Failed(_))) && with_strings != params {
+            params = with_strings;
+            outcome = self.instance(callee, params.clone(), None, &[]);
+        }
+        match outcome {
+            Err(Stop::Failed(failure)) if failure.wants_constant && params != types => {
                 Ok((types.clone(), self.instance(callee, types, None, &[])?))
             }
-            outcome => Ok((widened, outcome?)),
+            outcome => Ok((params, outcome?)),
         }
     }
 

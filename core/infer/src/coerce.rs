@@ -39,6 +39,11 @@ impl Frame<'_, '_> {
             (_, &Type::Number(number)) if conversion_cost(&from, to).is_some() => {
                 self.convert_number(value, number, conversion)
             }
+            _ if let Some(kind) = to.as_run_time_text()
+                && from.text_kind() == Some(kind) =>
+            {
+                self.run_time_text(value, kind)
+            }
             (Type::Tuple(_), Type::Tuple(_)) | (Type::Record(_), Type::Record(_))
                 if conversion_cost(&from, to).is_some() =>
             {

@@ -144,7 +144,8 @@ impl<'h> Compilation<'h> {
         let callee = self.callee(&function, Options::default())?.expect("it is a function");
         let while_compiling = |failure: Failure| {
             let arguments = describe_all(&signature.params);
-            failure.diagnostic.note(format!("while compiling {}({arguments})", callee.tree.name))
+            Diagnostic { wants_constant: failure.wants_constant, ..*failure.diagnostic }
+                .note(format!("while compiling {}({arguments})", callee.tree.name))
         };
         for _ in 0..MAX_PROGRAM_PASSES {
             self.start_pass();

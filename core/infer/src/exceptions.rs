@@ -34,6 +34,9 @@ const BASES: &[(&str, &str)] = &[
     ("builtins.StopIteration", "builtins.Exception"),
     ("builtins.TypeError", "builtins.Exception"),
     ("builtins.UnboundLocalError", "builtins.NameError"),
+    ("builtins.UnicodeDecodeError", "builtins.UnicodeError"),
+    ("builtins.UnicodeEncodeError", "builtins.UnicodeError"),
+    ("builtins.UnicodeError", "builtins.ValueError"),
     ("builtins.ValueError", "builtins.Exception"),
     ("builtins.ZeroDivisionError", "builtins.ArithmeticError"),
     ("numpy.exceptions.AxisError", "builtins.IndexError"),
@@ -111,7 +114,7 @@ impl Frame<'_, '_> {
             return Ok(self.constant_str(&template.replace("{{", "{").replace("}}", "}")));
         }
         values.insert(0, self.constant_str(&template));
-        let class = Class::builtin("builtins.str", ClassKind::Message);
+        let class = Class::builtin("keelback.Message", ClassKind::Message);
         Ok(self.pack(Type::record(class, self.types(&values)), &values))
     }
 

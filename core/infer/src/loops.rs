@@ -3,8 +3,8 @@
 use keelback_ir::{Region, Value, Values};
 use keelback_syntax::Span;
 use keelback_syntax::tree::{Expr, Stmt};
-use keelback_types::Type;
 use keelback_types::typed::Kind;
+use keelback_types::{Static, Type};
 
 use crate::coerce::Conversion;
 use crate::compilation::MAX_PASSES;
@@ -16,6 +16,8 @@ use crate::variables::Slot;
 
 /// A user's loop over a tuple of one type is only unrolled up to this length.
 const MAX_UNROLLED: usize = 4;
+/// The library's loop over a constant string is only unrolled up to this length.
+const MAX_UNROLLED_TEXT: usize = 32;
 
 /// The innermost loop's `break` and `continue` edges.
 pub(crate) struct Loop {
@@ -142,7 +144,7 @@ impl<'c, 'h> Frame<'c, 'h> {
         if let Type::Union(_) = self.ty(iterable) {
             let iterate = |frame: &mut Self, member: &[Value]| {
                 frame.unrolling(member[0], |frame| frame.iterate(member[0], header, each))?;
-                Ok(frame.constant(keelback_types::Static::None))
+                Ok(frame.constant(Static::None))
             };
             return self.for_members(&[iterable], &iterate).map(drop);
         }
@@ -175,6 +177,11 @@ impl<'c, 'h> Frame<'c, 'h> {
 
     fn items_to_unroll(&mut self, iterable: Value) -> Flow<Option<Values>> {
         if crate::classes::class_name(self.ty(iterable)) == "builtins.range" {
+            return Ok(None);
+        }
+        if let Some(Static::Str(text)) = self.as_static(iterable)
+            && text.len() > if self.in_library() { MAX_UNROLLED_TEXT } else { MAX_UNROLLED }
+        {
             return Ok(None);
         }
         let mark = self.body[self.region].insts.len();

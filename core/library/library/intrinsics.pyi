@@ -59,6 +59,9 @@ def is_number(value: Value) -> bool: ...
 def type_of(value: Value) -> Type:
     """Also `type(value)`. Types compare with `==`, and number types can be called."""
 
+def stored_type(value: Value) -> Type:
+    """The type as a container holds it, in which no number or text is a constant."""
+
 def class_name(value: Value) -> str:
     """The dotted name of the value's class, such as "numpy.float32" or "builtins.tuple"."""
 
@@ -166,6 +169,11 @@ def address(pointer_or_object: Value) -> int: ...
 def read(pointer: Pointer) -> Value: ...
 def write(pointer: Pointer, value: Value) -> None: ...
 def move(to: Pointer, source: Pointer, bytes: int) -> None: ...
+
+# Text. `text/units.py` describes its fields.
+
+def make_text(like: Value, data: Pointer, length: int, form: int) -> Value:
+    """A `str` or a `bytes`, whichever `like` is."""
 
 # Arrays. `typed::Op` gives the meanings. No axis is longer than 2**56.
 

@@ -10,8 +10,10 @@ mod heap;
 mod routine;
 mod routines;
 mod scalar;
+mod text;
 
 pub use context::{Context, Environment, Stopped};
 pub use heap::Heap;
 pub use routine::{Effect, Fault, Memory, Routine, Signature};
 pub use scalar::{Scalar, Word};
+pub use text::Text;

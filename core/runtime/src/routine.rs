@@ -6,7 +6,10 @@
 use std::fmt;
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use crate::routines::TABLES;
+use crate::text::{Sink, Text};
 use crate::{Environment, Scalar, Word};
 
 /// A function written in Rust that compiled code may call.
@@ -78,7 +81,7 @@ impl Routine {
     /// The result of a [pure](Effect::Pure) routine.
     pub fn evaluate(self, words: &[Word]) -> Option<Word> {
         let memory = Memory::guest(&mut []);
-        let mut call = Call { words, memory, environment: None, lent: Vec::new() };
+        let mut call = Call { words, memory, environment: None, lent: SmallVec::new() };
         // SAFETY: the memory is empty, so no slice can reach anything.
         (self.effect == Effect::Pure).then(|| unsafe { (self.0.run)(&mut call) }.ok())?
     }
@@ -92,7 +95,8 @@ impl Routine {
         memory: Memory,
         environment: &mut dyn Environment,
     ) -> Result<Word, Fault> {
-        let mut call = Call { words, memory, environment: Some(environment), lent: Vec::new() };
+        let mut call =
+            Call { words, memory, environment: Some(environment), lent: SmallVec::new() };
         // SAFETY: the caller's promise is the one that `run` needs.
         unsafe { (self.0.run)(&mut call) }
     }
@@ -132,7 +136,7 @@ pub(crate) struct Call<'a> {
     memory: Memory,
     environment: Option<&'a mut dyn Environment>,
     /// The byte ranges handed out so far, and whether each is mutable.
-    lent: Vec<(Range<usize>, bool)>,
+    lent: SmallVec<[(Range<usize>, bool); 4]>,
 }
 
 impl Call<'_> {
@@ -243,6 +247,28 @@ impl<'a, T: Plain> Param<'a> for &'a mut [T] {
     unsafe fn decode(call: &mut Call<'a>) -> Result<Self, Fault> {
         // SAFETY: `slice` checked bounds, alignment and overlap; the caller keeps the memory alive.
         call.slice(true).map(|slice| unsafe { &mut *slice })
+    }
+}
+
+impl<'a> Param<'a> for Text<'a> {
+    const WORDS: &'static [Scalar] = &[Scalar::Ptr, Scalar::I64, Scalar::I64];
+    const EFFECT: Effect = Effect::Memory;
+
+    unsafe fn decode(call: &mut Call<'a>) -> Result<Self, Fault> {
+        // SAFETY: the caller makes the same promise.
+        let bytes = unsafe { Param::decode(call) }?;
+        Ok(Self { bytes, shift: call.word()?.min(2) as u8 })
+    }
+}
+
+impl<'a> Param<'a> for Sink<'a> {
+    const WORDS: &'static [Scalar] = &[Scalar::Ptr, Scalar::I64];
+    const EFFECT: Effect = Effect::Memory;
+    const MUTABLE: bool = true;
+
+    unsafe fn decode(call: &mut Call<'a>) -> Result<Self, Fault> {
+        // SAFETY: the caller makes the same promise.
+        unsafe { Param::decode(call) }.map(Self::new)
     }
 }
 

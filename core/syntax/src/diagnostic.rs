@@ -25,6 +25,8 @@ pub struct Diagnostic {
     pub help: Option<String>,
     /// For the library's authors: where in it the error arose, innermost first. `{:#}` shows it.
     pub library_trace: Vec<Location>,
+    /// Typing might succeed if some of the arguments were constants.
+    pub wants_constant: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -37,7 +39,14 @@ pub struct Label {
 impl Diagnostic {
     pub fn new(message: impl Into<String>) -> Self {
         let (labels, notes, library_trace) = Default::default();
-        Self { message: message.into(), labels, notes, help: None, library_trace }
+        Self {
+            message: message.into(),
+            labels,
+            notes,
+            help: None,
+            library_trace,
+            wants_constant: false,
+        }
     }
 
     pub fn label(mut self, location: Location, message: impl Into<String>) -> Self {

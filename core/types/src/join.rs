@@ -50,6 +50,9 @@ impl Type {
         match (self, other) {
             _ if self == other => Some(self.clone()),
             (Self::Never, only) | (only, Self::Never) => Some(only.clone()),
+            _ if let Some(kind) = self.text_kind() => {
+                (other.text_kind() == Some(kind)).then(|| kind.ty())
+            }
             (Self::Tuple(ours), Self::Tuple(theirs)) => join_all(ours, theirs).map(Self::tuple),
             (Self::Record(ours), Self::Record(theirs)) if ours.class == theirs.class => {
                 Some(Self::record(ours.class.clone(), join_all(&ours.fields, &theirs.fields)?))

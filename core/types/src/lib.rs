@@ -7,6 +7,7 @@ mod join;
 pub mod layout;
 mod number;
 mod options;
+mod text;
 mod ty;
 pub mod typed;
 
@@ -14,4 +15,5 @@ pub use class::{Class, ClassKind, Closure, Home, HostId, LibraryId, Origin};
 pub use elements::{Elements, OpenId};
 pub use number::{DType, Number, NumberKind};
 pub use options::{Dialect, FastMath, Inlining, Options};
+pub use text::TextKind;
 pub use ty::{ArrayType, Composite, Order, Static, Type};

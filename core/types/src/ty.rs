@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use keelback_syntax::Name;
 
-use crate::{Class, Elements, Home, HostId, LibraryId, Number, NumberKind};
+use crate::{Class, Elements, Home, HostId, LibraryId, Number, NumberKind, TextKind};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
@@ -145,9 +145,17 @@ impl Type {
         }
     }
 
-    /// The type as a container holds it.
+    /// The type as a container holds it: widened, with texts as run-time values too.
     pub fn stored(&self) -> Self {
-        self.widened()
+        match self {
+            Self::Tuple(items) => Self::tuple(items.iter().map(Self::stored)),
+            Self::Union(members) if members.iter().any(|member| member.text_kind().is_some()) => {
+                let stored =
+                    |member: &Self| member.text_kind().map_or(member.clone(), TextKind::ty);
+                self.map_inner(&mut { stored })
+            }
+            _ => self.text_kind().map_or_else(|| self.widened(), TextKind::ty),
+        }
     }
 }
 

@@ -19,6 +19,8 @@ const ALIGNMENT: usize = 16;
 
 pub struct Guest<'a, 'py, H: Heap> {
     pub heap: &'a mut H,
+    /// The blocks of copied texts, of which we own one share each.
+    texts: Vec<Word>,
     lent: Vec<Array<'py>>,
     regions: Vec<Region<'py>>,
 }
@@ -42,7 +44,7 @@ impl<'a, 'py, H: Heap> Guest<'a, 'py, H> {
     where
         'py: 'v,
     {
-        let mut guest = Self { heap, lent: Vec::new(), regions: Vec::new() };
+        let mut guest = Self { heap, texts: Vec::new(), lent: Vec::new(), regions: Vec::new() };
         values.for_each(|value| for_each_array(value, &mut |array| guest.lent.push(array.clone())));
         let extent = |array: &Array<'py>| Some((array.view()?.extent()?, array.clone()));
         let extents: Option<Vec<_>> = guest.lent.iter().map(extent).collect();
@@ -137,6 +139,16 @@ impl<'py, H: Heap> Memory<'py> for Guest<'_, 'py, H> {
         Ok([region.block, array.address().wrapping_add(region.shift) as Word])
     }
 
+    fn lend_bytes(&mut self, _: &Bound<'py, PyAny>, bytes: &[u8]) -> Lean<[Word; 2]> {
+        let block = self.heap.allocate(bytes.len() as u64, 0, 0).ok_or_else(no_room)?;
+        self.texts.push(block);
+        let address = block + Word::from(header::PAYLOAD);
+        // SAFETY: the block was just made with this size.
+        let copy = unsafe { self.heap.bytes(address, bytes.len()) }.ok_or_else(outside_memory)?;
+        copy.copy_from_slice(bytes);
+        Ok([block, address])
+    }
+
     unsafe fn adopt(&mut self, py: Python<'py>, owner: Word, view: View) -> PyResult<Array<'py>> {
         // SAFETY: the array is live, and so is its owner. A view is only made of memory that has
         // been seen to lie in a region, whose base keeps it alive.
@@ -161,8 +173,9 @@ impl<'py, H: Heap> Memory<'py> for Guest<'_, 'py, H> {
 
 impl<H: Heap> Drop for Guest<'_, '_, H> {
     fn drop(&mut self) {
+        let blocks = self.regions.iter().map(|region| region.block).chain(self.texts.drain(..));
         // SAFETY: we own one share of each.
-        self.regions.iter().for_each(|region| unsafe { self.heap.release(region.block) });
+        blocks.for_each(|block| unsafe { self.heap.release(block) });
     }
 }
 
@@ -182,5 +195,5 @@ fn region_of<'a, 'py>(
 }
 
 fn no_room() -> PyErr {
-    PyMemoryError::new_err("the arrays do not fit in WebAssembly's memory")
+    PyMemoryError::new_err("the arguments do not fit in WebAssembly's memory")
 }

@@ -5,6 +5,7 @@
 pub mod guest;
 pub mod native;
 pub mod number;
+pub mod text;
 
 use keelback_runtime::{Heap, Word};
 use keelback_types::{ArrayType, ClassKind, Composite, DType, NumberKind, Order, Static, Type};
@@ -26,6 +27,9 @@ pub trait Memory<'py> {
 
     /// The owning block and the address that the call sees for `array`. They last as `self` does.
     fn lend(&mut self, array: &Array<'py>) -> Lean<[Word; 2]>;
+
+    /// Likewise for `bytes`, which `object` keeps alive and unchanged.
+    fn lend_bytes(&mut self, object: &Bound<'py, PyAny>, bytes: &[u8]) -> Lean<[Word; 2]>;
 
     /// The Python array for one that the call gave back.
     ///
@@ -79,6 +83,7 @@ fn push_other<'py>(
 ) -> Lean<()> {
     match (ty, value.cast_exact::<PyTuple>()) {
         (Type::Static(_), _) => Ok(()),
+        _ if let Some(kind) = ty.as_run_time_text() => text::push(memory, value, kind, words),
         (Type::Tuple(types), Ok(items)) if items.len() == types.len() => {
             let mut items = items.as_slice().iter().zip(&types[..]);
             items.try_for_each(|(item, ty)| push(memory, item, ty, words))
@@ -129,6 +134,7 @@ pub fn can_return(ty: &Type) -> bool {
         Type::Never | Type::Static(_) | Type::Number(_) => true,
         Type::Array(array) => array.element.as_number().is_some(),
         Type::Tuple(types) | Type::Union(types) => types.iter().all(can_return),
+        _ if ty.as_run_time_text().is_some() => true,
         Type::Record(record) => {
             let is_built_from_fields = match record.class.kind {
                 ClassKind::Exception | ClassKind::Message => true,
@@ -184,6 +190,7 @@ impl<'a, 'py, M: Memory<'py>> Reader<'a, 'py, M> {
             Type::Number(number) => Ok(self.number(number.dtype)),
             Type::Array(array) => self.array(array),
             Type::Tuple(types) => Ok(self.tuple(types)?.into_any()),
+            _ if let Some(kind) = ty.as_run_time_text() => self.text(kind),
             Type::Record(record) => self.record(record),
             Type::Union(members) => {
                 let held = self.next(1)[0] as usize;

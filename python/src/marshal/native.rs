@@ -28,8 +28,8 @@ impl Native {
         Self { heap: NativeHeap, keeps_arrays, lent: SmallVec::new() }
     }
 
-    fn block_for(&mut self, array: &Array<'_>) -> Lean<Word> {
-        let object = array.object().as_ptr();
+    fn block_for(&mut self, object: &Bound<'_, PyAny>) -> Lean<Word> {
+        let object = object.as_ptr();
         // SAFETY: the block is given a reference to the object, which `let_go` gives up.
         let block = unsafe {
             let block = NativeHeap::foreign(let_go, object.expose_provenance() as Word);
@@ -47,8 +47,14 @@ impl<'py> Memory<'py> for Native {
 
     #[inline]
     fn lend(&mut self, array: &Array<'py>) -> Lean<[Word; 2]> {
-        let owner = if self.keeps_arrays { self.block_for(array)? } else { 0 };
+        let owner = if self.keeps_arrays { self.block_for(array.object())? } else { 0 };
         Ok([owner, array.address() as Word])
+    }
+
+    #[inline]
+    fn lend_bytes(&mut self, object: &Bound<'py, PyAny>, bytes: &[u8]) -> Lean<[Word; 2]> {
+        let owner = if self.keeps_arrays { self.block_for(object)? } else { 0 };
+        Ok([owner, bytes.as_ptr().expose_provenance() as Word])
     }
 
     unsafe fn adopt(&mut self, py: Python<'py>, owner: Word, view: View) -> PyResult<Array<'py>> {

@@ -4,6 +4,7 @@ mod arithmetic;
 mod containers;
 mod memory;
 mod statics;
+mod text;
 
 use keelback_ir::Value;
 use keelback_types::{Static, Type};
@@ -20,6 +21,7 @@ impl Frame<'_, '_> {
             Self::static_intrinsic,
             Self::arithmetic_intrinsic,
             Self::memory_intrinsic,
+            Self::text_intrinsic,
             Self::container_intrinsic,
         ] {
             if let Some(result) = group(self, name, values)? {

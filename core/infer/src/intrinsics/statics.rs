@@ -38,6 +38,7 @@ impl Frame<'_, '_> {
                 let ty = self.ty(value);
                 class(ty.as_number().map_or_else(|| ty.widened(), Type::Number))
             }
+            ("stored_type", &[value]) => class(self.ty(value).stored()),
             ("class_name", &[value]) => text(&class_name(self.ty(value))),
             ("element_type", &[of]) => class(self.element_type(of)),
             ("dtype_of", &[of]) => Static::DType(match self.element_type(of) {

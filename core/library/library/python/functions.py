@@ -34,6 +34,11 @@ def hashed(x: Value) -> Value:
     return x.__hash__()
 
 
+@implements("keelback.literally")
+def literally(value: Value) -> Value:
+    return op.literally(value)
+
+
 @implements("builtins.divmod")
 def quotient_and_remainder(a: Value, b: Value) -> Value:
     return a // b, a % b

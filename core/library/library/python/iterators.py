@@ -151,7 +151,7 @@ def _linear(iterable: Value) -> Value:
     """The iterable, with one int for each place even if its loop is a nest."""
     if isinstance(iterable, tuple):
         return iterable
-    if isinstance(iterable, str) and is_constant(iterable):
+    if isinstance(iterable, str) and is_constant(iterable) and len(iterable) <= _MOST_UNROLLED:
         return tuple(iterable)
     bounds = _bounds(iterable)
     if bounds is NotImplemented or not isinstance(bounds[0], tuple):

@@ -19,6 +19,7 @@ from ..intrinsics import (
 from ..numbers import wide
 from ..numbers.kinds import FLOAT
 from ..numbers.machine import cast
+from ..text.units import operand
 
 
 @implements("builtins.print")
@@ -43,6 +44,8 @@ def write(value: Value, as_repr: bool) -> None:
         _write_number(value, as_repr)
     elif name == "builtins.str" and is_constant(value):
         _emit("write_quoted" if as_repr else "write", *constant_bytes(value))
+    elif name == "builtins.str":
+        _emit("write_text", *operand(value), as_repr)
     elif name == "builtins.tuple":
         _write_call("", value, ",)" if len(value) == 1 else ")")
     elif name == "builtins.slice":

@@ -1,7 +1,7 @@
 //! Routines that reach the embedder. Each returns false if the call must stop.
 
 use crate::routine::routines;
-use crate::{Environment, format};
+use crate::{Environment, Text, format};
 
 routines! {
     fn poll(environment: &mut dyn Environment) -> bool {
@@ -10,6 +10,11 @@ routines! {
 
     fn write(environment: &mut dyn Environment, utf8: &[u8]) -> bool {
         environment.write(&String::from_utf8_lossy(utf8)).is_ok()
+    }
+
+    fn write_text(environment: &mut dyn Environment, text: Text<'_>, as_repr: bool) -> bool {
+        let text = text.to_string_lossy();
+        environment.write(&if as_repr { format::quoted(&text) } else { text }).is_ok()
     }
 
     fn flush(environment: &mut dyn Environment) -> bool {

@@ -4,9 +4,16 @@ mod environment;
 mod floats;
 mod fused;
 mod integers;
+mod strings;
 mod sums;
 
 use crate::Signature;
 
-pub(crate) const TABLES: &[&[Signature]] =
-    &[environment::TABLE, fused::TABLE, floats::TABLE, integers::TABLE, sums::TABLE];
+pub(crate) const TABLES: &[&[Signature]] = &[
+    environment::TABLE,
+    fused::TABLE,
+    floats::TABLE,
+    integers::TABLE,
+    strings::TABLE,
+    sums::TABLE,
+];

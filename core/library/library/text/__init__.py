@@ -1,0 +1,1 @@
+"""`str` and `bytes`, and the text of every other value."""

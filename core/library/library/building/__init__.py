@@ -1,0 +1,1 @@
+"""Arrays built from other arrays, and from formulas."""

@@ -1,0 +1,1 @@
+"""Iterators, and the standard functions that make or consume them."""

@@ -54,15 +54,20 @@ __all__ = [
     "Dispatcher", "KeelbackError", "KeelbackWarning", "TypingError", "b1", "bool_", "boolean",
     "byte", "c8", "c16", "complex64", "complex128", "config", "double", "errors", "f4", "f8",
     "float16", "float32", "float64", "from_dtype", "i1", "i2", "i4", "i8", "int8", "int16",
-    "int32", "int64", "int_", "intc", "intp", "jit", "literally", "njit", "none", "optional",
-    "prange", "typeof", "types", "u1", "u2", "u4", "u8", "uint", "uint8", "uint16", "uint32", "uint64",
-    "uintc", "uintp", "void",
+    "int32", "int64", "int_", "intc", "intp", "jit", "literal_unroll", "literally", "njit", "none",
+    "optional", "prange", "typeof", "types", "u1", "u2", "u4", "u8", "uint", "uint8", "uint16",
+    "uint32", "uint64", "uintc", "uintp", "void",
 ]  # fmt: skip
 
 
 def literally(value: object) -> object:
     """`value`. In compiled code it must be a constant, so arguments are specialized on to get it."""
     return value
+
+
+def literal_unroll(container: object) -> object:
+    """The container itself: a loop over a tuple of mixed types compiles without this."""
+    return container
 
 
 def prange(*bounds: int) -> range:

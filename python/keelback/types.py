@@ -216,6 +216,44 @@ class Optional(Type):
         self._items = type._items
 
 
+class Container(Type):
+    def __init__(self, name: str, python_class: str, *element_types: Type) -> None:
+        super().__init__(name)
+        self.python_class = python_class
+        self.element_types = _checked(element_types)
+
+
+class ListType(Container):
+    """A `typed.List`. In a signature, Python's own list is accepted too."""
+
+    def __init__(self, itemty: Type) -> None:
+        super().__init__(f"ListType[{itemty}]", "builtins.list", itemty)
+        self.item_type = self.dtype = itemty
+
+
+class DictType(Container):
+    """A `typed.Dict`, or Python's own dict."""
+
+    def __init__(self, keyty: Type, valty: Type) -> None:
+        super().__init__(f"DictType[{keyty},{valty}]", "builtins.dict", keyty, valty)
+        self.key_type = keyty
+        self.value_type = valty
+
+
+class List(Container):
+    """Python's own list, whose changes are copied back. A `typed.List` is accepted too."""
+
+    def __init__(self, dtype: Type, reflected: bool = True) -> None:
+        super().__init__(f"reflected list({dtype})", "builtins.list", dtype)
+        self.dtype = dtype
+
+
+class Set(Container):
+    def __init__(self, dtype: Type, reflected: bool = True) -> None:
+        super().__init__(f"reflected set({dtype})", "builtins.set", dtype)
+        self.dtype = dtype
+
+
 class Signature:
     """The types of a function's arguments, and of its result unless that is left to inference."""
 

@@ -96,7 +96,7 @@ pub trait Machine<'py>: Memory<'py> {
     ) -> Lean<bool>;
 }
 
-impl<'py> Machine<'py> for Native {
+impl<'py> Machine<'py> for Native<'py> {
     type Code = native::Executable;
 
     #[inline]

@@ -129,6 +129,7 @@ impl Dispatcher {
                 Err(refusal) => return Self::refuse(this, parameters, index, refusal),
             }
         }
+        crate::marshal::containers::typing::mark_aliases(values, &mut types);
         if declared.is_empty() {
             Self::compile(this, Signature { params: types, result: None }, objects, values)?;
         } else {

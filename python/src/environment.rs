@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use keelback_runtime::{Environment, Stopped};
+use keelback_runtime::{Clock, Environment, Stopped};
 use pyo3::prelude::*;
 
 use crate::package;
@@ -71,6 +71,18 @@ impl Environment for Interpreter {
 
     fn flush(&mut self) -> Result<(), Stopped> {
         self.with_stdout(|stdout| stdout.call_method0("flush").map(drop))
+    }
+
+    fn now(&mut self, clock: Clock) -> Option<i64> {
+        let id = match clock {
+            Clock::Wall => libc::CLOCK_REALTIME,
+            Clock::Monotonic => libc::CLOCK_MONOTONIC,
+            Clock::Process => libc::CLOCK_PROCESS_CPUTIME_ID,
+        };
+        let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+        // SAFETY: it only writes to `time`.
+        let status = unsafe { libc::clock_gettime(id, &raw mut time) };
+        (status == 0).then(|| time.tv_sec * 1_000_000_000 + time.tv_nsec)
     }
 
     fn poll(&mut self) -> Result<(), Stopped> {

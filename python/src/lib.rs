@@ -32,6 +32,8 @@ mod _native {
     #[pymodule_export]
     use crate::dispatcher::Dispatcher;
     #[pymodule_export]
+    use crate::marshal::containers::shared::Container;
+    #[pymodule_export]
     use crate::specialization::Specialization;
     use crate::{backend, objects, package, type_objects, typing};
 

@@ -45,6 +45,24 @@ impl Objects {
         Self(self.0.iter().map(|(id, object)| (*id, object.clone_ref(py))).collect())
     }
 
+    pub fn include(&mut self, py: Python<'_>, other: &Self) {
+        self.0.extend(other.clone_ref(py).0);
+    }
+
+    /// Those that a type refers to.
+    pub fn named_by(&self, py: Python<'_>, ty: &Type) -> Self {
+        let named = |inner: &Type| match inner {
+            Type::Static(Static::Function(Home::Host(id)) | Static::Namespace(id)) => Some(*id),
+            Type::Static(Static::Class(class)) if let Origin::Host(id) = class.origin => Some(id),
+            Type::Record(of) | Type::Object(of) if let Origin::Host(id) = of.class.origin => {
+                Some(id)
+            }
+            _ => None,
+        };
+        let kept = self.0.iter().filter(|(id, _)| ty.mentions(&|inner| named(inner) == Some(**id)));
+        Self(kept.map(|(id, object)| (*id, object.clone_ref(py))).collect())
+    }
+
     pub fn traverse(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
         self.0.values().try_for_each(|object| visit.call(object))
     }
@@ -82,6 +100,8 @@ impl Objects {
             Static::Type(kind.ty().into())
         } else if let Some(dtype) = type_objects::as_dtype(object) {
             Static::Type(numpy(dtype))
+        } else if let Some(declared) = type_objects::as_declared(object) {
+            Static::Type(declared.into())
         } else {
             return self.identify_by_name(object);
         }))

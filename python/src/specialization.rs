@@ -22,7 +22,7 @@ use crate::dispatcher::Dispatcher;
 use crate::environment::{self, Gil};
 use crate::guard::{Guard, Key};
 use crate::host::LiveHost;
-use crate::marshal::{self, Words, guest::Guest, native::Native};
+use crate::marshal::{self, Words, containers, guest::Guest, native::Native};
 use crate::objects::Objects;
 use crate::package::{self, Lean, UnderGil};
 use crate::parameters::Values;
@@ -162,6 +162,7 @@ impl Inner {
 fn have_types(values: &[Bound<'_, PyAny>], types: &[Type]) -> bool {
     values.len() == types.len()
         && values.iter().zip(types).all(|(value, ty)| typing::has_type(value, ty))
+        && containers::typing::has_aliases(values, types)
 }
 
 fn compile(
@@ -182,7 +183,7 @@ fn compile(
         let at = Location { source: tree.source.clone(), span: tree.span };
         let diagnostic = Diagnostic::new(format!("a value of type {ty} cannot be given to Python"))
             .label(at, "when this is called from Python")
-            .help("return numbers, tuples or arrays");
+            .help("return numbers, tuples, arrays or containers");
         return Err(Failure::Rejected(diagnostic));
     }
     Ok(compiled)
@@ -197,7 +198,8 @@ impl Code {
         })?;
         let inputs = || interface.params.iter().chain(interface.globals.iter().map(|(_, ty)| ty));
         let keeps_arrays =
-            interface.errors.values().chain([&interface.result]).any(Type::holds_references);
+            interface.errors.values().chain([&interface.result]).any(Type::holds_references)
+                || inputs().any(|ty| ty.mentions(&|inner| matches!(inner, Type::Object(_))));
         Ok(Self {
             executable,
             module,
@@ -268,7 +270,10 @@ impl<'py> Call<'_, 'py> {
         // We own the result's leaves after a success.
         unsafe {
             if machine.run(self.py, code, call)? {
-                marshal::take(self.py, machine, self.objects, &interface.result, results).map(Some)
+                let copied = containers::copy_back(machine, self.objects);
+                let result =
+                    marshal::take(self.py, machine, self.objects, &interface.result, results);
+                copied.and(result).map(Some)
             } else {
                 Python::attach(|_| self.fail(machine, context.as_ptr(), environment.error))
                     .map(|()| None)
@@ -315,6 +320,7 @@ impl<'py> Call<'_, 'py> {
         if self.code.reruns && !has_changed && error.is_instance_of::<PyOverflowError>(py) {
             return Ok(());
         }
+        containers::copy_back(machine, self.objects)?;
         Err(exception::with_traceback(py, error, trace, interface).into())
     }
 }

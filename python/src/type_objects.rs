@@ -1,12 +1,20 @@
 //! Between the compiler's types and the objects of `keelback.types`.
 
 use keelback_compiler::Signature;
-use keelback_types::{ArrayType, DType, Number, Order, Static, TextKind, Type};
+use keelback_types::{ArrayType, DType, Elements, Number, Order, Static, TextKind, Type};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
+use crate::marshal::containers::Kind;
+use crate::marshal::containers::typing::container_type;
 use crate::package;
+
+const CONTAINERS: [(Kind, &str, &str); 3] = [
+    (Kind::List, "List", "ListType"),
+    (Kind::Dict, "DictType", "DictType"),
+    (Kind::Set, "Set", "Set"),
+];
 
 fn member<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
     package::find(py, "keelback.types")?.getattr(name)
@@ -27,8 +35,21 @@ pub fn to_python<'py>(py: Python<'py>, ty: &Type) -> PyResult<Bound<'py, PyAny>>
         Type::Union(members) if members.len() == 2 && members[0] == Type::NONE => {
             member(py, "Optional")?.call1((to_python(py, &members[1])?,))
         }
+        Type::Object(object)
+            if let Some(elements) = ty.elements()
+                && let Some(class) = container_class(&object.class.name, elements) =>
+        {
+            member(py, class)?.call1(all_to_python(py, &elements.types)?)
+        }
         other => member(py, "Opaque")?.call1((other.to_string(),)),
     }
+}
+
+/// The class of a container's type object. Python's own containers have open element types.
+fn container_class(class: &str, elements: &Elements) -> Option<&'static str> {
+    let (_, open, closed) = CONTAINERS.iter().find(|(kind, ..)| kind.name() == class)?;
+    let is_complete = elements.types.len() == Kind::named(class)?.columns();
+    is_complete.then_some(if elements.open.is_some() { open } else { closed })
 }
 
 pub fn all_to_python<'py>(py: Python<'py>, types: &[Type]) -> PyResult<Bound<'py, PyTuple>> {
@@ -57,14 +78,17 @@ fn text_name(kind: TextKind) -> &'static str {
     }
 }
 
+/// The type that one of the objects of `keelback.types` declares.
+pub fn as_declared(object: &Bound<'_, PyAny>) -> Option<Type> {
+    object.is_instance(&member(object.py(), "Type").ok()?).ok()?.then(|| declared(object).ok())?
+}
+
 /// The type that a declaration means. A number is Python's own kind where Python has that dtype.
 pub fn declared(object: &Bound<'_, PyAny>) -> PyResult<Type> {
     let py = object.py();
     let is = |class| object.is_instance(&member(py, class)?);
     if let Some(dtype) = as_dtype(object) {
-        let python = [Number::BOOL, Number::INT, Number::FLOAT, Number::COMPLEX];
-        let python = python.contains(&Number::python(dtype));
-        Ok(Number { dtype, python }.into())
+        Ok(declared_number(dtype).into())
     } else if let Some(kind) = as_text_kind(object) {
         Ok(kind.ty())
     } else if is("NoneType")? {
@@ -73,6 +97,11 @@ pub fn declared(object: &Bound<'_, PyAny>) -> PyResult<Type> {
         Ok(Type::tuple(all_declared(&object.getattr("types")?)?))
     } else if is("Optional")? {
         Ok(Type::NONE.union(&declared(&object.getattr("type")?)?))
+    } else if is("Container")? {
+        let class: String = object.getattr("python_class")?.extract()?;
+        let kind = Kind::named(&class).ok_or_else(|| PyTypeError::new_err(class))?;
+        let types = all_declared(&object.getattr("element_types")?)?;
+        Ok(Type::Object(container_type(kind, Elements { open: None, types }, None)))
     } else if is("Array")?
         && let Some(dtype) = as_dtype(&object.getattr("dtype")?)
     {
@@ -87,6 +116,11 @@ pub fn declared(object: &Bound<'_, PyAny>) -> PyResult<Type> {
     } else {
         Err(PyTypeError::new_err(format!("the type {object} cannot be declared")))
     }
+}
+
+pub fn declared_number(dtype: DType) -> Number {
+    let python = [Number::BOOL, Number::INT, Number::FLOAT, Number::COMPLEX];
+    Number { dtype, python: python.contains(&Number::python(dtype)) }
 }
 
 fn all_declared(objects: &Bound<'_, PyAny>) -> PyResult<Vec<Type>> {

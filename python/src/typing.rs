@@ -5,8 +5,11 @@ use keelback_types::{ArrayType, Static, Type};
 use pyo3::exceptions::PyOverflowError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyInt, PyString, PyTuple};
+use rustc_hash::FxHashMap;
 
 use crate::array::Array;
+use crate::marshal::containers::shared::Container;
+use crate::marshal::containers::{self, Kind};
 use crate::marshal::{number, text};
 use crate::objects::Objects;
 use crate::package;
@@ -17,6 +20,8 @@ const LONGEST_AXIS: isize = 1 << 56;
 const MOST_ITEMS: usize = 10_000;
 const DEEPEST_TUPLE: usize = 32;
 const LONGEST_CONSTANT_TEXT: usize = 4096;
+/// A container counts as this many levels of tuples.
+const CONTAINER_DEPTH: usize = 4;
 
 /// Why a value cannot be given to compiled code.
 pub enum Refusal {
@@ -53,12 +58,12 @@ impl From<Diagnostic> for Refusal {
 
 /// The type of a value that is passed at run time. `objects` keeps those that the type refers to.
 pub fn type_of(value: &Bound<'_, PyAny>, objects: &mut Objects) -> Result<Type, Refusal> {
-    Typer { objects, constant: false, items: 0 }.ty(value, 0)
+    Typer { objects, constant: false, items: 0, seen: FxHashMap::default() }.ty(value, 0)
 }
 
 /// The type of a value that is compiled in, in which ints, bools and texts are constants.
 pub fn constant_type(value: &Bound<'_, PyAny>, objects: &mut Objects) -> Result<Type, Refusal> {
-    Typer { objects, constant: true, items: 0 }.ty(value, 0)
+    Typer { objects, constant: true, items: 0, seen: FxHashMap::default() }.ty(value, 0)
 }
 
 /// Whether [`type_of`] gives `ty`. This is on the path of every call.
@@ -84,6 +89,9 @@ fn has_other_type(value: &Bound<'_, PyAny>, ty: &Type) -> bool {
             items.len() == types.len()
                 && items.as_slice().iter().zip(&types[..]).all(|(item, ty)| has_type(item, ty))
         }),
+        Type::Object(_) if let Some(elements) = ty.elements() => {
+            containers::typing::has_container_type(value, ty, elements)
+        }
         Type::Static(Static::None) => value.is_none(),
         Type::Static(Static::Str(wanted)) => as_text(value) == Some(wanted),
         Type::Static(Static::Bytes(wanted)) => {
@@ -119,13 +127,23 @@ fn as_text<'a>(value: &'a Bound<'_, PyAny>) -> Option<&'a str> {
     value.cast_exact::<PyString>().ok()?.to_str().ok()
 }
 
-struct Typer<'a> {
-    objects: &'a mut Objects,
+pub struct Typer<'a> {
+    pub objects: &'a mut Objects,
     constant: bool,
     items: usize,
+    /// The types of the containers that may be reached again, by their addresses.
+    seen: FxHashMap<usize, Type>,
 }
 
 impl Typer<'_> {
+    /// The type of something in a container at `depth`.
+    pub fn element(&mut self, value: &Bound<'_, PyAny>, depth: usize) -> Result<Type, Refusal> {
+        let outer = (std::mem::take(&mut self.constant), std::mem::take(&mut self.items));
+        let ty = self.ty(value, depth + CONTAINER_DEPTH);
+        (self.constant, self.items) = outer;
+        ty
+    }
+
     fn ty(&mut self, value: &Bound<'_, PyAny>, depth: usize) -> Result<Type, Refusal> {
         if self.constant
             && let Ok(truth) = value.cast_exact::<PyBool>()
@@ -154,6 +172,25 @@ impl Typer<'_> {
             }
             let types = items.as_slice().iter().map(|item| self.ty(item, depth + 1));
             return Ok(Type::Tuple(types.collect::<Result<_, _>>()?));
+        }
+        if let Ok(typed) = value.cast::<Container>() {
+            return Ok(Container::type_of(typed, self.objects));
+        }
+        if let Some(kind) = Kind::of(value) {
+            if depth >= DEEPEST_TUPLE {
+                let most = DEEPEST_TUPLE / CONTAINER_DEPTH;
+                let message =
+                    format!("containers may be nested {most} deep, and none may hold itself");
+                return Err(Diagnostic::new(message).into());
+            }
+            if let Some(ty) = self.seen.get(&value.as_ptr().addr()) {
+                return Ok(ty.clone());
+            }
+            let ty = self.container(kind, value, depth)?;
+            if depth > 0 {
+                self.seen.insert(value.as_ptr().addr(), ty.clone());
+            }
+            return Ok(ty);
         }
         match text::kind_of(value) {
             Some(kind) if self.constant => Ok(constant_text(value).map_or(kind.ty(), Type::from)),

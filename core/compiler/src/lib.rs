@@ -2,7 +2,9 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-pub use keelback_infer::{Binding, Host, HostFunction, Signature, builtin, builtin_modules};
+pub use keelback_infer::{
+    Binding, Host, HostFunction, Signature, builtin, builtin_modules, library,
+};
 use keelback_ir::low::{Module, Target};
 pub use keelback_lower::Observer;
 use keelback_syntax::{Diagnostic, Location};

@@ -40,6 +40,13 @@ impl Arguments {
         Self { values: values.into(), keywords: self.keywords.clone() }
     }
 
+    fn remove(&mut self, keyword: &Name) {
+        if let Some(index) = self.keywords.iter().position(|other| other == keyword) {
+            self.values.remove(self.positional().len() + index);
+            self.keywords.remove(index);
+        }
+    }
+
     pub fn with_first(mut self, first: Value) -> Self {
         self.values.insert(0, first);
         self
@@ -64,6 +71,9 @@ impl Frame<'_, '_> {
                     let keywords = self.expression(expr)?;
                     match self.ty(keywords) {
                         Type::Record(record) if record.class.name == KEYWORDS => {
+                            if self.in_library() {
+                                record.class.fields.iter().for_each(|name| arguments.remove(name));
+                            }
                             arguments.keywords.extend_from_slice(&record.class.fields)
                         }
                         _ => {

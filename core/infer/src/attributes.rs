@@ -169,6 +169,11 @@ impl Frame<'_, '_> {
             if let Some(item) = frame.constant_item(object, index)? {
                 return Ok(item);
             }
+            if crate::classes::class_name(frame.ty(index)) == "builtins.slice"
+                && let Some(part) = frame.try_method(object, "__slice__", &[index])?
+            {
+                return Ok(part);
+            }
             frame.try_method(object, "__getitem__", &[index])?.ok_or_else(|| {
                 let (object, index) = (describe(frame.ty(object)), describe(frame.ty(index)));
                 frame.error(format!("cannot index {object} with {index}"))

@@ -101,6 +101,7 @@ impl Frame<'_, '_> {
 
     pub fn is_callable(&mut self, value: Value) -> bool {
         match self.ty(value) {
+            _ if self.member(value, "__call__").is_some() => true,
             Type::Static(
                 Static::Function(_) | Static::Builtin(_) | Static::Class(_) | Static::Type(_),
             ) => true,

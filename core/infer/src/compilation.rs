@@ -152,6 +152,8 @@ impl<'h> Compilation<'h> {
             self.interface.params = self.open.arguments(&signature.params);
             let entry =
                 self.instance(&callee, self.interface.params.clone(), signature.result.clone());
+            let entry = entry
+                .and_then(|entry| Ok(Instance { id: self.receiving(&callee, entry.id)?, ..entry }));
             if self.open.nests_endlessly {
                 return Err(while_compiling(unsettled(
                     &callee,

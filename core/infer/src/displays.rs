@@ -68,6 +68,9 @@ impl Frame<'_, '_> {
     }
 
     pub fn required_items(&mut self, value: Value) -> Flow<Values> {
+        if let Some(items) = self.try_method(value, "__spread__", &[])? {
+            return Ok(self.fields(items));
+        }
         self.known_items(value)?.ok_or_else(|| {
             let ty = describe(self.ty(value));
             self.error(format!("the length of this {ty} is not known at compile time"))

@@ -82,9 +82,13 @@ impl OpenTypes {
     fn argument(&mut self, global: Option<HostId>, ty: &Type, count: &mut usize) -> Type {
         let ty = ty.map_inner(&mut |inner| self.argument(global, inner, count));
         match &ty {
-            Type::Static(Static::Elements(given)) if given.open == Some(OpenId::ARGUMENT) => {
+            Type::Static(Static::Elements(given))
+                if let Some(id) = given.open
+                    && id.is_hosts() =>
+            {
                 *count += 1;
-                let known = self.at(Place::Argument(global, *count));
+                let which = if id == OpenId::ARGUMENT { *count } else { id.0 as usize };
+                let known = self.at(Place::Argument(global, which));
                 let elements = self.admit(&known, &given.types, None).unwrap_or(known);
                 self.note_built(&elements);
                 elements.into()

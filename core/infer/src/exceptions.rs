@@ -50,7 +50,8 @@ pub(crate) fn is_builtin_exception(path: &str) -> bool {
 }
 
 pub(crate) fn inherits(class: &str, ancestor: &str) -> bool {
-    class == ancestor || BASES.iter().any(|&(own, base)| own == class && inherits(base, ancestor))
+    keelback_library::library().inherits(class, ancestor)
+        || BASES.iter().any(|&(own, base)| own == class && inherits(base, ancestor))
 }
 
 pub(crate) fn exception_type(class: &str, message: &str) -> Type {

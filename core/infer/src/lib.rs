@@ -18,6 +18,7 @@ mod comprehensions;
 mod conditions;
 mod displays;
 mod elements;
+mod entry;
 mod exceptions;
 mod expressions;
 mod failure;
@@ -45,6 +46,7 @@ use keelback_types::typed::Program;
 
 pub use builtins::{builtin, builtin_modules};
 pub use host::{Binding, Host, HostFunction};
+pub use keelback_library::library;
 pub use signature::Signature;
 
 /// Types `function` for `signature`, along with everything that it calls.

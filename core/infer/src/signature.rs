@@ -64,6 +64,16 @@ pub(crate) fn conversion_cost(from: &Type, to: &Type) -> Option<u64> {
         (Type::Record(from), Type::Record(to)) if from.class == to.class => {
             total_cost(&from.fields, &to.fields)
         }
+        // A container whose types are still open takes the declared ones.
+        (Type::Object(ours), Type::Object(theirs))
+            if let (Some(given), Some(wanted)) = (from.elements(), to.elements())
+                && given.open.is_some()
+                && ours.class == theirs.class =>
+        {
+            let fits = |(from, to): (&Type, &Type)| *from == Type::Never || keeps_kinds(from, to);
+            let costs = total_cost(&given.types, &wanted.types).unwrap_or(WIDER);
+            given.types.iter().zip(&wanted.types).all(fits).then_some(costs)
+        }
         (Type::Array(from), Type::Array(to)) => {
             let fits = (from.order == to.order || to.order == Order::Any)
                 && (from.writable || !to.writable)

@@ -213,6 +213,9 @@ def placeholder(of: Type) -> Value:
     """An all-zero value, which must not be used as a real one."""
 
 def holds_references(of: Type) -> bool: ...
+def holds_tables(of: Type) -> bool:
+    """Whether there is a dict or a set anywhere in it."""
+
 def fields_of(record: Value) -> tuple[Value, ...]: ...
 def field_names(record: Value) -> tuple[str, ...]: ...
 

@@ -3,6 +3,7 @@
 //! The index comes from a scan of line starts, which Ruff's formatting makes reliable. Nothing is
 //! parsed until it is used, so the library's size costs a first call almost nothing.
 
+mod classes;
 mod scan;
 
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -29,6 +30,8 @@ pub struct Library {
     exports: FxHashMap<Name, LibraryId>,
     /// What comes before a dot in any export: modules and classes.
     namespaces: Vec<Name>,
+    /// By dotted Python name.
+    classes: FxHashMap<Name, classes::Declaration>,
 }
 
 struct Module {
@@ -70,7 +73,7 @@ pub enum Meaning {
 
 impl Library {
     pub fn export(&self, path: &str) -> Option<LibraryId> {
-        self.exports.get(path).copied()
+        self.exports.get(path).copied().or_else(|| self.inherited(path))
     }
 
     pub fn exports(&self) -> impl Iterator<Item = (&str, LibraryId)> {

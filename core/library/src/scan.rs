@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use keelback_syntax::Name;
 use keelback_types::{Class, ClassKind, LibraryId, Origin};
 
+use crate::classes::Declaration;
 use crate::{Definition, DefinitionKind, Files, Library, Module};
 
 pub(crate) fn index() -> Library {
@@ -19,6 +20,7 @@ pub(crate) fn index() -> Library {
         };
         library.add_module(path.into(), str::from_utf8(bytes).expect("the library is UTF-8"));
     }
+    library.complete_classes();
     let namespaces = library.exports.keys().filter_map(|name| Some(name.rsplit_once('.')?.0));
     let distinct: std::collections::BTreeSet<&str> = namespaces.collect();
     library.namespaces = distinct.into_iter().map(Name::from).collect();
@@ -58,10 +60,11 @@ impl Library {
         self.add(chunk, kind)
     }
 
-    fn add_class(&mut self, chunk: &Chunk, own_name: &str) -> LibraryId {
+    fn add_class(&mut self, chunk: &Chunk, own_name: &'static str) -> LibraryId {
         let declared = chunk.strings("record").chain(chunk.strings("shared")).next();
         let name = Name::from(declared.unwrap_or(own_name));
-        let body = chunk.text.split_once('\n').map_or("", |(_, body)| body);
+        let (heading, body) = chunk.text.split_once('\n').unwrap_or_default();
+        let bases = heading.split(['(', ')']).nth(1).into_iter().flat_map(|list| list.split(", "));
         let mut fields = Vec::new();
         for member in chunks(body, chunk.first_line + 1, 4) {
             match member.words() {
@@ -70,12 +73,18 @@ impl Library {
                     let id = self.add_function(&member);
                     self.add_export(format!("{name}.{method}").into(), id);
                 }
-                (field, _) => fields.push(field.into()),
+                (field, _) => {
+                    let annotation = member.text.split_whitespace().nth(1).unwrap_or_default();
+                    fields.push((field, annotation));
+                }
             }
         }
         let kind = if chunk.has("shared") { ClassKind::Object } else { ClassKind::Record };
-        let origin = Origin::Library(LibraryId(self.definitions.len() as u32));
-        self.add(chunk, DefinitionKind::Class(Arc::new(Class { name, kind, origin, fields })))
+        let id = LibraryId(self.definitions.len() as u32);
+        self.classes
+            .insert(name.clone(), Declaration { id, own_name, bases: bases.collect(), fields });
+        let class = Class { name, kind, origin: Origin::Library(id), fields: Vec::new() };
+        self.add(chunk, DefinitionKind::Class(Arc::new(class)))
     }
 
     fn add(&mut self, chunk: &Chunk, kind: DefinitionKind) -> LibraryId {

@@ -54,8 +54,22 @@ pub trait Environment {
         Ok(())
     }
 
+    /// A clock's reading in nanoseconds, if code may know it.
+    fn now(&mut self, _clock: Clock) -> Option<i64> {
+        None
+    }
+
     /// Called now and then from long loops, so that the embedder can stop them.
     fn poll(&mut self) -> Result<(), Stopped>;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Clock {
+    /// Since 1970.
+    Wall,
+    Monotonic,
+    /// The processor time that the process has used.
+    Process,
 }
 
 /// The environment wants the call to fail, and keeps the reason itself.

@@ -12,7 +12,7 @@ mod routines;
 mod scalar;
 mod text;
 
-pub use context::{Context, Environment, Stopped};
+pub use context::{Clock, Context, Environment, Stopped};
 pub use heap::Heap;
 pub use routine::{Effect, Fault, Memory, Routine, Signature};
 pub use scalar::{Scalar, Word};

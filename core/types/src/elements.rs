@@ -21,6 +21,16 @@ impl OpenId {
     /// Marks an argument whose element types inference may widen, such as Python's own list. The
     /// program's interface has the types that they became.
     pub const ARGUMENT: Self = Self(u32::MAX);
+
+    /// Like [`ARGUMENT`](Self::ARGUMENT), for all the arguments that are one container, of which
+    /// the first has this index.
+    pub fn alias(first: usize) -> Self {
+        Self(Self::ARGUMENT.0 - 1 - first as u32)
+    }
+
+    pub fn is_hosts(self) -> bool {
+        self.0 > u32::MAX / 2
+    }
 }
 
 impl Type {
@@ -62,6 +72,18 @@ impl Type {
             }
             _ => self.clone(),
         }
+    }
+
+    /// Whether `test` holds for this type, or for any that is inside it.
+    pub fn mentions(&self, test: &impl Fn(&Self) -> bool) -> bool {
+        let inner: &[Self] = match self {
+            Self::Record(composite) | Self::Object(composite) => &composite.fields,
+            Self::Tuple(types) | Self::Union(types) => types,
+            Self::Pointer(ty) | Self::Static(Static::Type(ty)) => std::slice::from_ref(ty),
+            Self::Static(Static::Elements(elements)) => &elements.types,
+            _ => &[],
+        };
+        test(self) || inner.iter().any(|ty| ty.mentions(test))
     }
 
     /// The type without any trace of where its containers were made. Its layout is the same.

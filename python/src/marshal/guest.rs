@@ -10,6 +10,7 @@ use keelback_runtime::{Heap, Word, header};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 
+use super::containers::Ledger;
 use super::{Memory, copy_out, for_each_array, outside_memory};
 use crate::array::{Array, View};
 use crate::package::Lean;
@@ -23,6 +24,7 @@ pub struct Guest<'a, 'py, H: Heap> {
     texts: Vec<Word>,
     lent: Vec<Array<'py>>,
     regions: Vec<Region<'py>>,
+    ledger: Option<Box<Ledger<'py>>>,
 }
 
 /// A guest's block, of which we own one share, and the host's memory that stands for its payload.
@@ -44,7 +46,8 @@ impl<'a, 'py, H: Heap> Guest<'a, 'py, H> {
     where
         'py: 'v,
     {
-        let mut guest = Self { heap, texts: Vec::new(), lent: Vec::new(), regions: Vec::new() };
+        let mut guest =
+            Self { heap, texts: Vec::new(), lent: Vec::new(), regions: Vec::new(), ledger: None };
         values.for_each(|value| for_each_array(value, &mut |array| guest.lent.push(array.clone())));
         let extent = |array: &Array<'py>| Some((array.view()?.extent()?, array.clone()));
         let extents: Option<Vec<_>> = guest.lent.iter().map(extent).collect();
@@ -134,6 +137,19 @@ impl<'py, H: Heap> Memory<'py> for Guest<'_, 'py, H> {
         self.heap
     }
 
+    fn is_native(&self) -> bool {
+        false
+    }
+
+    fn ledger(&mut self) -> &mut Ledger<'py> {
+        self.ledger.get_or_insert_default()
+    }
+
+    #[inline]
+    fn has_ledger(&self) -> bool {
+        self.ledger.is_some()
+    }
+
     fn lend(&mut self, array: &Array<'py>) -> Lean<[Word; 2]> {
         let (region, _) = region_of(&self.regions, &array.view().ok_or_else(outside_memory)?)?;
         Ok([region.block, array.address().wrapping_add(region.shift) as Word])
@@ -173,6 +189,9 @@ impl<'py, H: Heap> Memory<'py> for Guest<'_, 'py, H> {
 
 impl<H: Heap> Drop for Guest<'_, '_, H> {
     fn drop(&mut self) {
+        if let Some(ledger) = self.ledger.take() {
+            ledger.release(self.heap);
+        }
         let blocks = self.regions.iter().map(|region| region.block).chain(self.texts.drain(..));
         // SAFETY: we own one share of each.
         blocks.for_each(|block| unsafe { self.heap.release(block) });

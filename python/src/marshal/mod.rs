@@ -2,6 +2,7 @@
 //!
 //! A new kind of value needs an arm in [`crate::typing`], in [`push`] and in [`Reader::read`].
 
+pub mod containers;
 pub mod guest;
 pub mod native;
 pub mod number;
@@ -14,6 +15,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use smallvec::{SmallVec, smallvec};
 
+use self::containers::Ledger;
 use crate::array::{Array, View};
 use crate::objects::{Objects, has_no_object};
 use crate::package::{self, Lean};
@@ -24,6 +26,14 @@ pub type Words = SmallVec<[Word; 32]>;
 /// The memory that one call runs in.
 pub trait Memory<'py> {
     fn heap(&mut self) -> &mut dyn Heap;
+
+    /// Whether it is this process's own, which typed containers are in.
+    fn is_native(&self) -> bool;
+
+    /// Made when it is first asked for, as most calls have no containers.
+    fn ledger(&mut self) -> &mut Ledger<'py>;
+
+    fn has_ledger(&self) -> bool;
 
     /// The owning block and the address that the call sees for `array`. They last as `self` does.
     fn lend(&mut self, array: &Array<'py>) -> Lean<[Word; 2]>;
@@ -84,6 +94,9 @@ fn push_other<'py>(
     match (ty, value.cast_exact::<PyTuple>()) {
         (Type::Static(_), _) => Ok(()),
         _ if let Some(kind) = ty.as_run_time_text() => text::push(memory, value, kind, words),
+        (Type::Object(container), _) => {
+            containers::lend(memory, value, container).map(|block| words.push(block))
+        }
         (Type::Tuple(types), Ok(items)) if items.len() == types.len() => {
             let mut items = items.as_slice().iter().zip(&types[..]);
             items.try_for_each(|(item, ty)| push(memory, item, ty, words))
@@ -125,6 +138,8 @@ pub fn for_each_array<'py>(value: &Bound<'py, PyAny>, visit: &mut impl FnMut(&Ar
         visit(array);
     } else if let Ok(items) = value.cast_exact::<PyTuple>() {
         items.as_slice().iter().for_each(|item| for_each_array(item, visit));
+    } else if let Ok(columns) = containers::contents(value) {
+        columns.iter().flatten().for_each(|item| for_each_array(item, visit));
     }
 }
 
@@ -142,7 +157,8 @@ pub fn can_return(ty: &Type) -> bool {
             };
             is_built_from_fields && record.fields.iter().all(can_return)
         }
-        Type::Object(_) | Type::Pointer(_) => false,
+        Type::Object(container) => containers::can_return(container),
+        Type::Pointer(_) => false,
     }
 }
 
@@ -158,7 +174,7 @@ pub unsafe fn take<'py>(
     ty: &Type,
     words: &[Word],
 ) -> Lean<Bound<'py, PyAny>> {
-    let mut reader = Reader { py, memory, objects, words };
+    let mut reader = Reader { py, memory, objects, words, shares: false };
     match ty {
         Type::Number(number) => return Ok(reader.number(number.dtype)),
         Type::Static(Static::None) => return Ok(py.None().into_bound(py)),
@@ -181,6 +197,8 @@ struct Reader<'a, 'py, M> {
     memory: &'a mut M,
     objects: &'a Objects,
     words: &'a [Word],
+    /// Whether the values are in a typed container, so that their lists and dicts are typed too.
+    shares: bool,
 }
 
 impl<'a, 'py, M: Memory<'py>> Reader<'a, 'py, M> {
@@ -204,7 +222,11 @@ impl<'a, 'py, M: Memory<'py>> Reader<'a, 'py, M> {
                 }
                 object
             }
-            Type::Never | Type::Object(_) | Type::Pointer(_) => Err(has_no_object(ty)),
+            Type::Object(container) => {
+                let block = self.next(1)[0];
+                self.container(container, block)
+            }
+            Type::Never | Type::Pointer(_) => Err(has_no_object(ty)),
         }
     }
 

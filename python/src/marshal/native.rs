@@ -11,21 +11,23 @@ use pyo3::ffi;
 use pyo3::prelude::*;
 use smallvec::SmallVec;
 
+use super::containers::Ledger;
 use super::{Memory, copy_out};
 use crate::array::{Array, View};
 use crate::package::Lean;
 
-pub struct Native {
+pub struct Native<'py> {
     heap: NativeHeap,
     /// An array that cannot outlive the call needs no block to stand for it.
     keeps_arrays: bool,
     lent: SmallVec<[Word; 4]>,
+    ledger: Option<Box<Ledger<'py>>>,
 }
 
-impl Native {
+impl Native<'_> {
     #[inline]
     pub fn new(keeps_arrays: bool) -> Self {
-        Self { heap: NativeHeap, keeps_arrays, lent: SmallVec::new() }
+        Self { heap: NativeHeap, keeps_arrays, lent: SmallVec::new(), ledger: None }
     }
 
     fn block_for(&mut self, object: &Bound<'_, PyAny>) -> Lean<Word> {
@@ -40,9 +42,22 @@ impl Native {
     }
 }
 
-impl<'py> Memory<'py> for Native {
+impl<'py> Memory<'py> for Native<'py> {
     fn heap(&mut self) -> &mut dyn Heap {
         &mut self.heap
+    }
+
+    fn is_native(&self) -> bool {
+        true
+    }
+
+    fn ledger(&mut self) -> &mut Ledger<'py> {
+        self.ledger.get_or_insert_default()
+    }
+
+    #[inline]
+    fn has_ledger(&self) -> bool {
+        self.ledger.is_some()
     }
 
     #[inline]
@@ -78,9 +93,12 @@ impl<'py> Memory<'py> for Native {
     }
 }
 
-impl Drop for Native {
+impl Drop for Native<'_> {
     #[inline]
     fn drop(&mut self) {
+        if let Some(ledger) = self.ledger.take() {
+            ledger.release(&mut self.heap);
+        }
         // SAFETY: we own one share of each.
         self.lent.iter().for_each(|&block| unsafe { self.heap.release(block) });
     }

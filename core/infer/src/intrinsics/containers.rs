@@ -38,6 +38,9 @@ impl Frame<'_, '_> {
             ("holds_references", [], _) => {
                 self.constant(Static::Bool(self.named_type(first)?.holds_references()))
             }
+            ("holds_tables", [], _) => {
+                self.constant(Static::Bool(crate::entry::holds_tables(&self.named_type(first)?)))
+            }
             ("is_generator", [], _) => self.constant(Static::Bool(is_generator(&ty))),
             ("start", [], _) => self.start(first)?,
             ("resume", [], _) if is_generator(&ty) => {

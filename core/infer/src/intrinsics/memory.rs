@@ -165,7 +165,7 @@ impl Frame<'_, '_> {
         Ok((self.compilation.functions.push(kernel), element))
     }
 
-    fn hook_instance(&mut self, hook: &str, params: Vec<Type>) -> Flow<Instance> {
+    pub fn hook_instance(&mut self, hook: &str, params: Vec<Type>) -> Flow<Instance> {
         let id = library().export(hook).ok_or_else(|| self.not_in_library(hook))?;
         let callee = self
             .compilation

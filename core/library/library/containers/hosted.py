@@ -11,24 +11,23 @@ from .tables import index_entries, new_table, values_of
 @implements("hooks.receive")
 def receive(value: Value) -> None:
     """Completes the tables within an argument, which the host does not know how to hash."""
+    if not op.holds_tables(op.type_of(value)):
+        return
     if isinstance(value, tuple):
         for item in value:
             receive(item)
-    elif value is not None and _is_container(value) and not value._is_typed:
-        # What the host has made has no gaps.
+    elif value is not None and hasattr(value, "_is_raw") and value._is_raw:
+        # It is as the host made it, with no gaps.
         _receive_all(items_of(value), len(value))
         if isinstance(value, dict):
             _receive_all(values_of(value), len(value))
         if isinstance(value, (dict, set, frozenset)):
             index_entries(value)
-
-
-def _is_container(value: Value) -> bool:
-    return hasattr(value, "_is_typed")
+        value._is_raw = False  # type: ignore[union-attr]
 
 
 def _receive_all(column: Pointer, count: int) -> None:
-    if op.holds_references(op.element_type(column)):
+    if op.holds_tables(op.element_type(column)):
         for place in range(count):
             receive(get(column, place))
 
@@ -40,7 +39,7 @@ def new_typed_list(iterable: Value = (), /, *, _types: Value = None) -> Value:
 
 @implements("keelback.typed.List.empty_list")
 def empty_list(item_type: Type, allocated: Value = 0) -> Value:
-    return List(_closed(item_type), nothing(), 0, True, 0)
+    return List(_closed(item_type), nothing(), 0, True, False, 0)
 
 
 @implements("keelback.typed.Dict")
@@ -53,7 +52,7 @@ def empty_dict(key_type: Type, value_type: Type, n_keys: Value = 0) -> Value:
     return shared_with_host(new_table(Dict, _closed(key_type, value_type), nothing()))
 
 
-@implements("keelback.typed.shared")
+@implements("keelback.typed._shared")
 def shared_with_host(value: Value) -> Value:
     """The value, whose lists and dicts the host will now be given as they are, not as copies."""
     if isinstance(value, tuple):

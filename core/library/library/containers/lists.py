@@ -18,7 +18,7 @@ def new_list(iterable: Value = (), /, *, _types: Value = None) -> Value:
         return _copy_of(_types, iterable, 0, len(iterable))
     types = admit(_types, item_type(iterable))
     column, size, capacity = collected(types, iterable)
-    return List(types, untyped(column), size, False, capacity)
+    return List(types, untyped(column), size, False, False, capacity)
 
 
 @implements("hooks.list_display")
@@ -38,7 +38,7 @@ def sorted_list(
 def from_tuple(given: Value, items: Value) -> Value:
     types = admit(given, item_type(items))
     if len(items) == 0:
-        return List(types, nothing(), 0, False, 0)
+        return List(types, nothing(), 0, False, False, 0)
     column = new_column(held(types, 0), op.variable(len(items)))
     place = op.variable(0)
     for item in items:
@@ -209,7 +209,7 @@ class List(Sequence):
 
 
 def _over(types: Value, column: Pointer, size: int) -> Value:
-    return List(types, untyped(column), size, False, size)
+    return List(types, untyped(column), size, False, False, size)
 
 
 def _replace(items: Value, column: Pointer, size: int, capacity: int) -> None:

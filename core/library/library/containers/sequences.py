@@ -15,6 +15,7 @@ class Sequence:
     _items: Pointer
     _size: int
     _is_typed: bool
+    _is_raw: bool
     _capacity: int
 
     def __len__(self) -> Value:

@@ -26,6 +26,7 @@ class Table:
     _items: Pointer
     _size: int
     _is_typed: bool
+    _is_raw: bool
     _used: int
     _room: int
     _mask: int
@@ -43,7 +44,7 @@ class Table:
 
 
 def new_table(cls: Type, types: Value, *rest: Value) -> Value:
-    return cls(types, nothing(), 0, False, 0, 0, 0, nothing(), nothing(), *rest)
+    return cls(types, nothing(), 0, False, False, 0, 0, 0, nothing(), nothing(), *rest)
 
 
 def values_of(table: Value) -> Pointer:
@@ -134,7 +135,7 @@ def entries_backwards(table: Value, size: int, used: int, entry_at: Value) -> Va
 def index_entries(table: Value) -> None:
     """Gives an index to a table in which the host has only put keys and values."""
     size = size_of(table)
-    if op.equal(table._mask, 0) and size > 0:
+    if size > 0:
         index, codes, mask = _new_index(size)
         for place in range(size):
             key = key_at(table, place)

@@ -72,7 +72,11 @@ class Map:
         return length_hint(self._source)
 
     def __spread__(self) -> Value:
-        return tuple(self._function(item) for item in self._source)
+        source = self._source
+        items = source.__items__() if hasattr(source, "__items__") else source
+        if isinstance(items, (tuple, str)) or hasattr(items, "__spread__"):
+            return tuple(self._function(item) for item in items)
+        return NotImplemented
 
 
 def _mapped(function: Value, source: Value) -> Value:

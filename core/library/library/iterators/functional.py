@@ -32,7 +32,7 @@ class Partial:
     keywords: Value
 
     def __call__(self, /, *args: Value, **keywords: Value) -> Value:
-        return self.func(*self.args, *args, **op.overridden(self.keywords, keywords))
+        return self.func(*self.args, *args, **self.keywords, **keywords)
 
 
 @implements("operator.itemgetter")

@@ -2,6 +2,7 @@
 
 from .. import intrinsics as op
 from ..intrinsics import Value, attribute, implements, is_constant, record, reject
+from ..iterators.protocol import bounds_of, is_counted, length_hint
 from ..numbers.conversions import index
 
 # A longer range of constants stays a loop inside these.
@@ -19,13 +20,16 @@ class Enumerate:
     _first: int
 
     def __bounds__(self) -> Value:
-        return _bounds(self._source)
+        return bounds_of(self._source)
 
     def __iter__(self) -> Value:
         count = self._first
         for item in self._source:
             yield count, item
             count += 1
+
+    def __length_hint__(self) -> Value:
+        return length_hint(self._source)
 
     def __item__(self, k: int) -> Value:
         start = self._source.__bounds__()[0]
@@ -51,7 +55,7 @@ class Zip:
     _strict: bool
 
     def __bounds__(self) -> Value:
-        if any(_bounds(source) is NotImplemented for source in self._sources):
+        if any(bounds_of(source) is NotImplemented for source in self._sources):
             return NotImplemented
         counts = tuple(_count(source) for source in self._sources)
         if len(counts) == 0:
@@ -60,18 +64,26 @@ class Zip:
         return 0, min(counts) + (max(counts) != min(counts)) if self._strict else min(counts)
 
     def __iter__(self) -> Value:
-        others = tuple(iter(source) for source in self._sources[1:])
+        others = tuple(s if _has_places(s) else iter(s) for s in self._sources[1:])
+        k = 0
         for first in self._sources[0]:
-            try:
-                row = (first, *(next(other) for other in others))
-            except StopIteration:
-                _check_lengths(self._strict)
-                return
+            row: Value = (first,)
+            for other in others:
+                for item in _next_of(other, k):
+                    row = (*row, item)
+                    break
+                else:
+                    _check_lengths(self._strict)
+                    return
             yield row
+            k = op.add_exact(k, 1)
         if self._strict:
             for other in others:
-                for _ in other:
+                for _ in _next_of(other, k):
                     _check_lengths(True)
+
+    def __length_hint__(self) -> Value:
+        return min(length_hint(source) for source in self._sources)
 
     def __item__(self, k: int) -> Value:
         _check_lengths(self._strict and any(k == _count(source) for source in self._sources))
@@ -89,6 +101,21 @@ class Zip:
         return tuple(tuple(column[k] for column in columns) for k in op.constant_range(0, count))
 
 
+def _has_places(source: Value) -> bool:
+    """Whether its items can be had by number, with no iterator."""
+    return isinstance(source, list) or is_counted(source)
+
+
+def _next_of(source: Value, k: int) -> Value:
+    """Something to loop over, whose first item is the source's next, after `k` others."""
+    return _one_item(source, k) if _has_places(source) else source
+
+
+def _one_item(source: Value, k: int) -> Value:
+    if k < (len(source) if isinstance(source, list) else _count(source)):
+        yield source.__item__(k if isinstance(source, list) else _place(source, k))  # type: ignore[attr-defined]
+
+
 def _check_lengths(differ: bool) -> None:
     if differ:
         raise ValueError("zip() arguments have different lengths")
@@ -99,7 +126,7 @@ def new_reversed(sequence: Value) -> Value:
     if hasattr(sequence, "__reversed__"):
         return sequence.__reversed__()
     source = _linear(sequence)
-    if _bounds(source) is NotImplemented or hasattr(source, "__once__"):
+    if bounds_of(source) is NotImplemented or hasattr(source, "__once__"):
         reject(f"{sequence} is not reversible")
     return Reversed(source)
 
@@ -123,10 +150,6 @@ class Reversed:
 @attribute("builtins.enumerate.__once__", "builtins.zip.__once__", "builtins.reversed.__once__")
 def is_iterator(iterator: Value) -> bool:
     return True
-
-
-def _bounds(source: Value) -> Value:
-    return source.__bounds__() if hasattr(source, "__bounds__") else NotImplemented
 
 
 def _known_items(source: Value) -> Value:
@@ -153,7 +176,7 @@ def _linear(iterable: Value) -> Value:
         return iterable
     if isinstance(iterable, str) and is_constant(iterable) and len(iterable) <= _MOST_UNROLLED:
         return tuple(iterable)
-    bounds = _bounds(iterable)
+    bounds = bounds_of(iterable)
     if bounds is NotImplemented or not isinstance(bounds[0], tuple):
         return iterable
     starts, stops = bounds

@@ -1,11 +1,17 @@
 //! Routines that reach the embedder. Each returns false if the call must stop.
 
 use crate::routine::routines;
-use crate::{Environment, Text, format};
+use crate::{Clock, Environment, Text, format};
 
 routines! {
     fn poll(environment: &mut dyn Environment) -> bool {
         environment.poll().is_ok()
+    }
+
+    /// Gives -1, rather than false, if the environment has no such clock.
+    fn read_clock(environment: &mut dyn Environment, clock: u8) -> i64 {
+        let clocks = [Clock::Wall, Clock::Monotonic, Clock::Process];
+        clocks.get(usize::from(clock)).and_then(|&clock| environment.now(clock)).unwrap_or(-1)
     }
 
     fn write(environment: &mut dyn Environment, utf8: &[u8]) -> bool {

@@ -4,6 +4,7 @@ mod environment;
 mod floats;
 mod fused;
 mod integers;
+mod ordering;
 mod strings;
 mod sums;
 
@@ -15,5 +16,6 @@ pub(crate) const TABLES: &[&[Signature]] = &[
     floats::TABLE,
     integers::TABLE,
     strings::TABLE,
+    ordering::TABLE,
     sums::TABLE,
 ];

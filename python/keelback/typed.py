@@ -316,7 +316,9 @@ class Dict(_Typed, MutableMapping[Any, Any]):
 
 def _restore(version: int, cls: Any, declared: Any, contents: Any) -> Any:
     if version != _PICKLE_VERSION:
-        raise ValueError(f"this typed container has pickle version {version}, not {_PICKLE_VERSION}")
+        raise ValueError(
+            f"this typed container has pickle version {version}, not {_PICKLE_VERSION}"
+        )
     container = cls()
     if declared is not None:
         container._start(contents, declared if _can_declare(declared) else None)

@@ -14,7 +14,9 @@ def new_deque(iterable: Value = (), maxlen: Value = None, *, _types: Value = Non
     if maxlen is not None and maxlen < 0:
         raise ValueError("maxlen must be non-negative")
     limit = -1 if maxlen is None else index(maxlen)
-    result = Deque(admit(_types, op.item_type(iterable)), nothing(), 0, False, False, 0, 0, limit, 0)
+    result = Deque(
+        admit(_types, op.item_type(iterable)), nothing(), 0, False, False, 0, 0, limit, 0
+    )
     for item in op.variable(iterable):
         result.append(item)
     return result

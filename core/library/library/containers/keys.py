@@ -54,7 +54,9 @@ def _bits(x: Number) -> Value:
         return cast(x, INT)
     real = cast(x, FLOAT)
     whole = op.select(real < 0.0, op.convert(real, INT), cast(op.convert(real, UNSIGNED), INT))
-    is_whole = op.bit_and(op.equal(op.trunc(real), real), op.less(op.absolute(real), 1.8446744073709552e19))
+    is_whole = op.bit_and(
+        op.equal(op.trunc(real), real), op.less(op.absolute(real), 1.8446744073709552e19)
+    )
     return op.select(is_whole, whole, op.convert(op.reinterpret(real, INT), INT))
 
 

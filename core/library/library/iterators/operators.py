@@ -35,7 +35,7 @@ def mod(a: Value, b: Value, /) -> Value:
 
 @implements("operator.pow")
 def power(a: Value, b: Value, /) -> Value:
-    return a ** b
+    return a**b
 
 
 @implements("operator.matmul")

@@ -9,15 +9,15 @@ from ..intrinsics import (
     Shape,
     Value,
     add_exact,
-    bit_and,
     convert,
     data,
     element_type,
     is_number,
     kind,
     lazy_map,
-    less,
     load,
+    minimum,
+    option,
     outlined,
     overlaps,
     rank,
@@ -31,7 +31,7 @@ from ..numbers.machine import cast
 from .allocation import contiguous, new_array
 from .coercion import as_array
 from .dtypes import numpy_type, stored
-from .keys import position, subview
+from .keys import check_positions, position, subview
 from .maps import apart_from, as_scalar, common_shape, copied, without_leading_ones
 from .shapes import broadcasts_to, is_index, product, repeated, same_shape, up_to
 from .traversal import Nest, positions, positions_in
@@ -159,18 +159,14 @@ def compressed(a: Array, mask: Array) -> Array:
     """`a[mask]`, for a mask of `a`'s shape."""
     require_mask_shape(mask, shape(a))
     count = count_true(mask)
-    # A spare element lets every one be stored, so that no branch is mispredicted.
+    # A spare element lets every one be stored, so that no branch is mispredicted. It also takes
+    # the excess if another thread has changed the mask since it was counted.
     room = new_array((count + 1,), element_type(a))
     filled = 0
     for index in positions_in("C", (a, mask)):
-        store(room, (filled,), load(a, index), a)
-        filled = next_place(filled, load(mask, index), count)
+        store(room, (minimum(filled, count),), load(a, index), a)
+        filled = add_exact(filled, convert(load(mask, index), int))
     return contiguous(data(room), (count,))
-
-
-def next_place(filled: int, taken: bool, count: int) -> Value:
-    """Stays within `count`, even if another thread has changed the mask since it was counted."""
-    return add_exact(filled, convert(bit_and(taken, less(filled, count)), int))
 
 
 def true_indices(mask: Array) -> Value:
@@ -180,8 +176,8 @@ def true_indices(mask: Array) -> Value:
     filled = 0
     for index in Nest(shape(mask), "C"):
         for k in up_to(rank(mask)):
-            store(rooms[k], (filled,), cast(index[k], numpy_type(int)), mask)
-        filled = next_place(filled, load(mask, index), count)
+            store(rooms[k], (minimum(filled, count),), cast(index[k], numpy_type(int)), mask)
+        filled = add_exact(filled, convert(load(mask, index), int))
     return tuple(contiguous(data(room), (count,)) for room in rooms)
 
 
@@ -209,8 +205,9 @@ class Selection:
 
     def check(self) -> None:
         """Raises for a bad index before anything is stored."""
-        for pick in Nest(self.picks, "C"):
-            self.locate(pick)
+        if option("check_bounds"):
+            for k in up_to(len(self.axes)):
+                check_positions(self.indices[k], shape(self.base)[self.axes[k]], self.axes[k])
 
     def visit(self, action: Callable[[Shape, Shape], None]) -> None:
         """Calls `action` with each index into the result, and the index into `base` for it."""

@@ -8,6 +8,7 @@ from ..intrinsics import (
     add_exact,
     assume,
     below,
+    bit_or,
     convert,
     data,
     div,
@@ -15,6 +16,7 @@ from ..intrinsics import (
     is_writable,
     kind,
     less,
+    load,
     maximum,
     minimum,
     mul,
@@ -26,11 +28,13 @@ from ..intrinsics import (
     select,
     shape,
     strides,
+    sub,
     sub_exact,
     unlikely,
     view,
 )
 from .shapes import LONGEST_AXIS, as_int, repeated, up_to
+from .traversal import positions
 
 
 def position(index: Value, length: int, axis: int) -> Value:
@@ -50,6 +54,20 @@ def position(index: Value, length: int, axis: int) -> Value:
                     "(boundscheck=False turns this check off)"
                 )
     return k
+
+
+def check_positions(indices: Array, length: int, axis: int) -> None:
+    """Raises as `position` would for any of these. The pass that finds nothing is vector code."""
+    lowest = neg(length) if kind(indices) == "i" else 0
+    valid = sub_exact(length, lowest)
+    stray = 0
+    for at in positions(indices):
+        stray = bit_or(
+            stray, select(below(sub(convert(load(indices, at), int), lowest), valid), 0, 1)
+        )
+    if unlikely(stray != 0):
+        for at in positions(indices):
+            position(load(indices, at), length, axis)
 
 
 def subview(a: Array, keys: Value) -> Array:

@@ -300,3 +300,19 @@ def test_code_grows_linearly_with_shared_subexpressions(tmp_path):
         return len(lowered(names["f"], np.zeros(3), np.zeros(3)).splitlines())
 
     assert size(80) < 5 * size(20)
+
+
+def test_a_constant_length_survives_broadcasting(check):
+    def turned(v):
+        return np.array([v[1], -v[0]])
+
+    def step(a):
+        return turned(a + turned(a)) - a
+
+    for length in (1, 2, 3):
+        check(step, np.arange(1.0, length + 1))
+    compiled = keelback.njit(step)
+    compiled(np.ones(2))
+    (stages,) = compiled.inspect_ir().values()
+    assert stages["optimized"].count(" allocate(") == 1
+    assert " for " not in stages["optimized"].split("\nf1")[0]

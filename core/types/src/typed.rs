@@ -138,6 +138,8 @@ pub enum Op {
     Shape,
     /// `(array)`, in bytes.
     Strides,
+    /// `(length, length)`, which are equal unless one is 1: the length that they broadcast to.
+    Broadcast,
     /// `(array, index)`, unchecked.
     Load,
     /// `(array, index, value, source?)`, unchecked. If there is a `source` array, this store is

@@ -97,6 +97,10 @@ impl Frame<'_, '_> {
                 let store = self.hook_instance("hooks.overwrite", types)?.id;
                 self.effect(Op::Overwrite { store }, values)
             }
+            ("broadcast_length", &[a, b], _) => {
+                let lengths = [self.exactly_as(a, &Type::INT)?, self.exactly_as(b, &Type::INT)?];
+                self.value(Op::Broadcast, &lengths, Type::INT)
+            }
             ("is_dense", &[array, order], Type::Array(_)) => {
                 self.value(Op::IsDense(self.order(order)?), &[array], Type::BOOL)
             }

@@ -7,6 +7,7 @@ from ..intrinsics import (
     assume,
     bit_and,
     bit_or,
+    broadcast_length,
     constant_range,
     convert,
     div,
@@ -120,7 +121,7 @@ def broadcast_shape(first: Shape, second: Shape, error: Value = ValueError) -> S
         ours, theirs = first[k], second[k]
         if bit_and(not_equal(ours, theirs), bit_and(not_equal(ours, 1), not_equal(theirs, 1))):
             raise error(f"operands could not be broadcast together with shapes {first} {second}")
-        lengths = (*lengths, select(equal(ours, 1), theirs, ours))
+        lengths = (*lengths, broadcast_length(ours, theirs))
     return lengths
 
 

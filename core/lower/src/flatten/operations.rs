@@ -114,6 +114,11 @@ impl Flattener<'_, '_> {
             Op::Data => first[..2].into(),
             Op::Shape => first[2..][..array(operand).rank.into()].into(),
             Op::Strides => self.strides(array(operand), &first),
+            Op::Broadcast => {
+                let (one, second) = (self.int(1), self.leaves(args[1])[0]);
+                let choice = [self.binary(Binary::Eq, first[0], one), second, first[0]];
+                smallvec![self.arithmetic(Arithmetic::Select, &choice, Ty::I64)]
+            }
             Op::Load => {
                 let address = self.element(array(operand), &first, args[1]);
                 self.read(first[0], address, result)

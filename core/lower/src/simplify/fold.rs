@@ -93,6 +93,9 @@ impl Simplifier<'_> {
         if let Op::Arithmetic(op) = *op {
             return self.fold_arithmetic(op, args, ty);
         }
+        if *op == Op::Broadcast {
+            return self.absorbing(args[0], args[1]).or_else(|| self.absorbing(args[1], args[0]));
+        }
         let whole = *args.first()?;
         let (maker, parts) = self.definition(whole)?;
         match (op, maker) {
@@ -113,6 +116,17 @@ impl Simplifier<'_> {
             }
             _ => None,
         }
+    }
+
+    /// `length`, if broadcasting it with `other` can give nothing else. That a constant survives is
+    /// what lets small arrays stay in registers.
+    fn absorbing(&self, length: Value, other: Value) -> Option<Value> {
+        let absorbs = match self.definition(length) {
+            Some((Op::Constant(words), _)) => words[0] != 1,
+            Some((Op::Broadcast, parts)) => parts.contains(&other),
+            _ => false,
+        };
+        (absorbs || length == other || self.word(other) == Some(1)).then_some(length)
     }
 
     fn fold_arithmetic(&mut self, op: Arithmetic, args: &[Value], ty: &Type) -> Option<Value> {
@@ -164,6 +178,7 @@ fn is_shareable(op: &Op) -> bool {
             | Data
             | Shape
             | Strides
+            | Broadcast
             | Address
     )
 }

@@ -5,6 +5,7 @@ import numpy as np
 from ..intrinsics import (
     Array,
     Number,
+    Shape,
     Value,
     add_exact,
     bit_or,
@@ -16,6 +17,7 @@ from ..intrinsics import (
     select,
     shape,
     store,
+    sub_exact,
 )
 from ..numbers import machine
 from ..numbers.kinds import INT64
@@ -25,12 +27,15 @@ from .axes import as_axes, as_axis, collapsed
 from .coercion import as_array, at_least_vector
 from .dtypes import as_element_type, inexact_type, working_type
 from .folds import Lines, all_lines, kept, kept_whole, line_through
-from .kernels import isnan
+from .kernels import isnan, pick
 from .maps import converted, elementwise, fill
 from .methods import deliver_reduced, fold_for, neutral, reduce
 from .shapes import permuted, picked, product, repeated, replaced, size_of
 from .traversal import Nest, common_layout, fastest_axis
 from .ufunc import is_everywhere
+
+# Up to this length, one scalar pass finds an extreme sooner than two in vector code.
+SHORT_LINE = 16
 
 
 @implements("numpy.sum", "numpy.ndarray.sum", "number.sum")
@@ -164,6 +169,11 @@ def locate_extreme(ufunc: Value, given: Array, axis: Value, keepdims: bool) -> V
 
 def first_extreme(ufunc: Value, a: Array, lines: Lines) -> Number:
     """Finds the first block that holds the extreme, in vector code, and then searches only that."""
+    if lines.count == 1 and lines.end <= SHORT_LINE:
+        for first in lines.starts:
+            place, has_nan = scan_short(ufunc, a, first, lines)
+            if not has_nan:
+                return cast(place, INT64)
     start = neutral(ufunc, element_type(a))
     fold = fold_for(ufunc, element_type(a))
     best, passed, before = start, 0, 0
@@ -175,10 +185,23 @@ def first_extreme(ufunc: Value, a: Array, lines: Lines) -> Number:
             if not matches(best, extreme):
                 best, before, found, begin, end = extreme, passed, first, block.begin, block.end
         passed = add_exact(passed, lines.end)
-    place = begin
-    while place < end - 1 and not matches(load(a, replaced(found, lines.axis, place)), best):
-        place = add_exact(place, 1)
+    place = last = sub_exact(end, 1)
+    for k in range(begin, end):
+        x = load(a, replaced(found, lines.axis, k))
+        place = minimum(place, select(matches(x, best), k, last))
     return cast(add_exact(before, place), INT64)
+
+
+def scan_short(ufunc: Value, a: Array, first: Shape, lines: Lines) -> tuple[int, Number]:
+    """The place of a line's extreme, without a branch, and whether a NaN makes that wrong."""
+    best, place = load(a, first), 0
+    has_nan = isnan(best)
+    for k in range(1, lines.end):
+        x = load(a, replaced(first, lines.axis, k))
+        is_better = machine.less(best, x) if ufunc.name == "maximum" else machine.less(x, best)
+        best, place = pick(is_better, x, best), select(is_better, k, place)
+        has_nan = bit_or(has_nan, isnan(x))
+    return place, has_nan
 
 
 def matches(x: Number, extreme: Number) -> Number:

@@ -126,6 +126,29 @@ def test_slice_stores_read_before_they_write(check, rng):
     check(smooth, sample(rng, (9, 3)))
 
 
+def test_augmented_stores_apply_once(check, rng):
+    def update(a, rows):
+        a[0] += a[1]
+        a[1:, ::2] *= a[:-1, ::2]
+        a[rows] -= 1
+        a[a > 0] /= 2
+        a[0, 0] += 1
+        a[0, 0, ...] += 1
+
+    for layout in LAYOUTS:
+        check(update, sample(rng, (3, 4), layout=layout), np.array([2, 0, 2]))
+
+
+def test_lists_index_as_arrays_do(check, rng):
+    def use(a, k):
+        rows = [k, 0]
+        a[rows, [1, 2]] = [7, 8]
+        return a[rows], a[:, [True, False, True]], a + [1, 2, 3]
+
+    for k in (1, 3):
+        check(use, sample(rng, (3, 3)), k)
+
+
 def test_stores_convert_as_numpys_do(check):
     def put(a, x):
         a[0] = x

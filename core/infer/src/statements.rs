@@ -2,7 +2,7 @@
 
 use keelback_ir::{Value, Values};
 use keelback_syntax::tree::{BinaryOp, Expr, ExprKind, Stmt, StmtKind};
-use keelback_types::Static;
+use keelback_types::{Static, Type};
 
 use crate::failure::{Flow, Stop};
 use crate::frame::Frame;
@@ -169,6 +169,12 @@ impl Frame<'_, '_> {
                 let (object, index) = (self.expression(object)?, self.expression(index)?);
                 let old = self.at(target.span, |frame| frame.item(object, index))?;
                 let new = update(self, old)?;
+                // A view that was updated in place has nothing to store back.
+                if matches!(self.ty(old), Type::Array(_))
+                    && self.try_method(object, "__is_view__", &[index])?.is_some()
+                {
+                    return Ok(());
+                }
                 self.set_item(object, index, new)
             }
             _ => {

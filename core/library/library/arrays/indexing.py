@@ -56,6 +56,11 @@ def set_item(a: Array, key: Value, value: Value) -> None:
             assign(target, without_leading_ones(source, rank(target)))
 
 
+@implements("numpy.ndarray.__is_view__")
+def is_view(a: Array, key: Value) -> Value:
+    return NotImplemented if is_advanced(key if isinstance(key, tuple) else (key,)) else True
+
+
 def selects_element(keys: Value, ndim: int) -> bool:
     for key in keys:
         if not is_number(key) or kind(key) not in ("i", "u"):

@@ -9,6 +9,7 @@ from ..intrinsics import (
     Shape,
     Type,
     Value,
+    data,
     element_type,
     implements,
     is_writable,
@@ -18,13 +19,15 @@ from ..intrinsics import (
     outlined,
     overlaps,
     overwrite,
+    placeholder,
     rank,
     shape,
     store,
+    type_of,
     unlikely,
 )
 from ..numbers.machine import cast
-from .allocation import new_array
+from .allocation import contiguous, new_array
 from .shapes import broadcast_shape, broadcasts_to
 from .traversal import common_layout, positions
 
@@ -95,11 +98,14 @@ def assign(target: Array, value: Array) -> None:
 
 @implements("hooks.overwrite")
 def store_all(target: Array, source: Array) -> None:
-    # One copy of the loop serves both cases.
+    # One copy of the loop serves both cases. `spare` owns the temporary, so that `destination`
+    # only borrows, and the usual case counts no reference.
     clash = overlaps(target, source)
-    destination = target
+    spare, destination = placeholder(type_of(data(target))), target
     if unlikely(clash):
-        destination = new_array(shape(target), element_type(target), order(source))
+        spare = data(new_array(shape(target), element_type(target)))
+    if unlikely(clash):
+        destination = contiguous(spare, shape(target), order(source))
     initialize(destination, source)
     if unlikely(clash):
         copy_back(target, destination)

@@ -85,6 +85,21 @@ def test_arrays_from_sequences(check, rng):
     check(lambda a, b: np.array((a, b)), np.ones(2), np.ones(3))
 
 
+def test_arrays_to_and_from_lists(check, rng):
+    def round_trip(a):
+        rows = a.tolist()
+        return rows, np.array(rows), np.asarray(rows[0], complex), np.sum([row for row in a], 0)
+
+    def ragged(n):
+        return np.array([list(range(2)), list(range(n))][:])
+
+    for dtype in ("bool", "int8", "complex64"):
+        check(round_trip, sample(rng, (2, 3), dtype, "F"))
+    check(round_trip, np.ones((2, 0)))
+    for n in (2, 3):
+        check(ragged, n)
+
+
 def test_conversions_copy_only_when_numpys_do(check, rng):
     def touch(a):
         np.asarray(a)[0, 0] = 1

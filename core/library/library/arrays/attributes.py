@@ -209,6 +209,13 @@ def item(a: Array, *args: Value) -> Number:
     return a[keys].item()
 
 
+@implements("numpy.ndarray.tolist")
+def tolist(a: Array) -> Value:
+    if rank(a) == 0:
+        return load(a, ()).item()
+    return list(map(lambda part: part.tolist(), a))
+
+
 @attribute("numpy.pi")
 def pi() -> float:
     return math.pi

@@ -2,7 +2,7 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use keelback_ir::low::{Arithmetic, Binary, Body, Builder, Inst, Kind, Op, Ty};
-use keelback_ir::{Region, Value, Values};
+use keelback_ir::{Copier, Region, Value, Values};
 
 /// Has `visit` emit a replacement for each instruction of `region`, or else give it back.
 pub fn rebuild(
@@ -84,6 +84,15 @@ impl CountedLoop {
         out.push(Kind::For(self.region), &args, out.types(&self.firsts))
     }
 
+    /// Finishes the current region with what `run` finishes its own with, if the loop has any
+    /// iterations, and otherwise with its first values.
+    pub fn unless_empty(&self, out: &mut Builder<'_>, run: impl FnOnce(&mut Builder<'_>)) {
+        let runs = out.binary(Binary::Lt, self.start, self.stop);
+        let results =
+            out.if_else(runs, run, |out| out.finish(&self.firsts), out.types(&self.firsts));
+        out.finish(&results);
+    }
+
     /// Emits the loop as a run of shorter ones. `segment` is given the rest of the loop, and emits
     /// at least one iteration of it, if it has any. It gives where it stopped, and the results.
     pub fn emit_in_segments(
@@ -108,6 +117,15 @@ impl CountedLoop {
         inside.jump(Kind::Repeat(outer), &[&[end], &results[..]].concat());
         out.push(Kind::Loop(outer), &args, out.types(&self.firsts))
     }
+}
+
+/// A copy of a loop's region that runs once, on these parameters, and gives the next carried values.
+pub fn one_iteration(out: &mut Builder<'_>, region: Region, inputs: &[Value]) -> Values {
+    let (mut copier, block) = (Copier::new(None), out.body.new_region([]));
+    copier.values.extend(out.body[region].params.iter().copied().zip(inputs.iter().copied()));
+    copier.contents(out.body, region, block);
+    retarget(out.body, block, Kind::Repeat(region), Kind::Exit(block));
+    out.push(Kind::Block(block), &[], out.types(&inputs[1..]))
 }
 
 /// Replaces one jump by another throughout a region.

@@ -201,10 +201,7 @@ fn keep_in_registers(out: &mut Builder<'_>, counted: &CountedLoop, kept: &[Kept]
         };
         out.finish(&results);
     };
-    let runs = out.binary(Binary::Lt, counted.start, counted.stop);
-    let results =
-        out.if_else(runs, run, |out| out.finish(&counted.firsts), out.types(&counted.firsts));
-    out.finish(&results);
+    counted.unless_empty(out, run);
 }
 
 /// Each load's result becomes a carried value, which for a place with no store never changes.

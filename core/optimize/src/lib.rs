@@ -1,9 +1,11 @@
 //! Passes on the low IR. `docs/optimizer.md` is the guide to them.
 
 mod analysis;
+mod count;
 mod edit;
 mod hoist;
 mod legalize;
+mod peel;
 mod polls;
 mod predicate;
 mod promote;
@@ -70,6 +72,10 @@ impl Passes<'_> {
         if Summaries::of(body)[body.entry].loops == 0 {
             return;
         }
+        if self.run("count", count::run) {
+            self.simplify(Versioning::Off);
+        }
+        self.run("peel", peel::run);
         self.simplify(Versioning::On);
         if self.run("specialize", specialize::run) {
             self.simplify(Versioning::Off);

@@ -6,6 +6,7 @@
 //! | A `For` with few, constant iterations | As part of what is around it | Never |
 //! | A light innermost `For` that walks memory, which bounds it | Once, after it | Never |
 //! | Any other innermost `For` | After each strip of iterations | Before each strip |
+//! | A `For` over the rows that such a loop walks | On each iteration | Never |
 //! | Any other loop | On each iteration | On each iteration |
 //! | A recursive function | On entry | On entry |
 //! | A routine or a move | By the length of its slices | Never |
@@ -21,7 +22,7 @@ use keelback_ir::low::{
 use keelback_ir::{Region, Value, Values};
 use keelback_runtime::Context;
 
-use crate::analysis::{Definitions, Expression, Kinds, Summaries};
+use crate::analysis::{Definitions, Expression, Kinds, Linear, Summaries};
 use crate::edit::{self, CountedLoop, Emit};
 
 /// A unit of fuel is about a nanosecond.
@@ -46,7 +47,8 @@ pub fn run(body: &mut Body) -> bool {
     };
     let work = poller.measure(body, body.entry);
     if work.spends || work.recurses {
-        poller.region(body, body.entry, 0, work.recurses);
+        let owed = if work.recurses { Owed::FuelAndPoll } else { Owed::Nothing };
+        poller.region(body, body.entry, 0, owed);
     }
     poller.made_slot
 }
@@ -67,6 +69,14 @@ impl Work {
     fn units(self) -> i64 {
         1 + self.instructions / INSTRUCTIONS_PER_UNIT
     }
+}
+
+/// What a region does each time that it starts.
+#[derive(Clone, Copy, PartialEq)]
+enum Owed {
+    Nothing,
+    Fuel,
+    FuelAndPoll,
 }
 
 /// What to do on a jump out of a loop.
@@ -154,16 +164,15 @@ impl Poller {
         lengths
     }
 
-    /// If `polls`, each run of the region spends and polls as it starts.
-    fn region(&mut self, body: &mut Body, region: Region, depth: usize, polls: bool) {
+    fn region(&mut self, body: &mut Body, region: Region, depth: usize, mut owed: Owed) {
         self.depths[region] = depth;
-        let mut owes_poll = polls;
         edit::rebuild(body, region, |out, inst| {
-            if owes_poll && !self.is_prologue(out.body, &inst) {
-                owes_poll = false;
+            if owed != Owed::Nothing && !self.is_prologue(out.body, &inst) {
                 let units = out.int(self.work[region].units());
                 let fuel = self.spend(out, units);
-                self.poll_if_spent(out, fuel);
+                if std::mem::replace(&mut owed, Owed::Nothing) == Owed::FuelAndPoll {
+                    self.poll_if_spent(out, fuel);
+                }
             }
             self.inst(out, inst, depth)
         });
@@ -196,7 +205,7 @@ impl Poller {
                 }
                 inst.kind
                     .regions()
-                    .for_each(|inner| self.region(out.body, inner, depth + 1, false));
+                    .for_each(|inner| self.region(out.body, inner, depth + 1, Owed::Nothing));
             }
         }
         Some(inst)
@@ -237,7 +246,8 @@ impl Poller {
             self.store(out, fuel);
             self.leaving.push((depth + 1, Leaving::Save));
         }
-        self.region(out.body, region, depth + 1, true);
+        let owed = if self.walks_rows(out.body, inst) { Owed::Fuel } else { Owed::FuelAndPoll };
+        self.region(out.body, region, depth + 1, owed);
         let results = out.push(inst.kind.clone(), &inst.args, out.types(&inst.results));
         if takes_slot {
             self.leave(out, Leaving::Save);
@@ -253,11 +263,8 @@ impl Poller {
         counted: &CountedLoop,
         depth: usize,
     ) -> Values {
-        let (summary, work) = (self.summaries[counted.region], self.work[counted.region]);
-        let units = work.units();
-        let is_bounded =
-            work.instructions <= LIGHT_ITERATION && self.walks_memory(out.body, counted);
-        if is_bounded && summary.exits == 0 && !summary.escapes {
+        let units = self.work[counted.region].units();
+        if self.walked_addresses(out.body, counted).next().is_some() {
             return self.run_and_spend(out, counted, units);
         }
         counted.emit_in_segments(out, |out, rest| {
@@ -270,7 +277,7 @@ impl Poller {
             let stop = out.binary(Binary::Min, stop, rest.stop);
             self.leaving
                 .push((depth + 1, Leaving::Spend { start: rest.start, index: rest.index, units }));
-            self.region(out.body, rest.region, depth + 1, false);
+            self.region(out.body, rest.region, depth + 1, Owed::Nothing);
             self.leaving.pop();
             (stop, self.run_and_spend(out, &CountedLoop { stop, ..rest }, units))
         })
@@ -283,16 +290,38 @@ impl Poller {
         results
     }
 
-    /// Whether each iteration accesses new memory.
-    fn walks_memory(&self, body: &Body, counted: &CountedLoop) -> bool {
-        let walks = |inst: &Inst| {
-            matches!(inst.kind, Kind::Op(Op::Load(_) | Op::Store(_))) && {
-                let offset = self.definitions.address(inst.args[0]).offset;
-                offset.factor(counted.index) != 0
-            }
+    /// The addresses that bound a light innermost loop, by being new on each of its iterations.
+    fn walked_addresses(&self, body: &Body, counted: &CountedLoop) -> impl Iterator<Item = Linear> {
+        let (summary, work) = (self.summaries[counted.region], self.work[counted.region]);
+        let runs_through = summary.repeats == 1 && summary.exits == 0 && !summary.escapes;
+        let is_light = !work.spends && work.instructions <= LIGHT_ITERATION;
+        let insts = body[counted.region].insts.iter().filter(move |_| runs_through && is_light);
+        insts
+            .filter(|inst| matches!(inst.kind, Kind::Op(Op::Load(_) | Op::Store(_))))
+            .map(|inst| self.definitions.address(inst.args[0]).offset)
+            .filter(|offset| offset.factor(counted.index) != 0)
+    }
+
+    /// Whether a loop holds one other, which walks a new row of a contiguous array each time.
+    fn walks_rows(&self, body: &Body, inst: &Inst) -> bool {
+        let Some(outer) = CountedLoop::of(inst, body) else { return false };
+        let product = |value| {
+            self.definitions.binary(value).filter(|p| matches!(p.0, Binary::Mul | Binary::MulExact))
         };
-        let mut insts = body[counted.region].insts.iter();
-        self.summaries[counted.region].repeats == 1 && insts.any(walks)
+        let is_row = |&(atom, factor): &(Value, i64)| {
+            let is_row_of = |index, length| {
+                product(length).is_some()
+                    && self.definitions.wrapping_form(index).factor(outer.index) != 0
+            };
+            factor == 1 && product(atom).is_some_and(|(_, a, b)| is_row_of(a, b) || is_row_of(b, a))
+        };
+        let mut inner =
+            body[outer.region].insts.iter().filter_map(|inst| CountedLoop::of(inst, body));
+        self.summaries[outer.region].loops == 1
+            && self.work[outer.region].instructions <= LIGHT_ITERATION
+            && inner.any(|inner| {
+                self.walked_addresses(body, &inner).any(|offset| offset.terms.iter().any(is_row))
+            })
     }
 
     fn leave(&self, out: &mut Builder<'_>, action: Leaving) {

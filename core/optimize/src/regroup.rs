@@ -9,7 +9,7 @@
 //! indexed by an inner loop of `K` iterations that are independent and so can be vectorized.
 
 use keelback_ir::low::{Access, Arithmetic, Binary, Body, Builder, Kind, Op, Scalar, Ty};
-use keelback_ir::{Copier, Region, Value, Values};
+use keelback_ir::{Region, Value, Values};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::edit::{self, CountedLoop, Emit};
@@ -162,7 +162,7 @@ fn whole_runs(
                 cells.push(cell);
             }
             inputs.insert(0, out.binary(Binary::Add, first, lane));
-            let mut outputs = one_iteration(out, counted.region, &inputs);
+            let mut outputs = edit::one_iteration(out, counted.region, &inputs);
             for (&Reduction { position, .. }, cell) in reductions.iter().zip(cells) {
                 out.effect(Op::Store(Access::Elements), &[cell, outputs[position]]);
                 outputs[position] = carried[position];
@@ -223,13 +223,4 @@ fn count_up(
     out.at(region).jump(Kind::Repeat(region), &next);
     CountedLoop { region, index: params[0], start: out.int(0), stop, firsts: firsts.into() }
         .emit(out)
-}
-
-/// A copy of a loop's region that runs once, on these parameters, and gives the next carried values.
-fn one_iteration(out: &mut Builder<'_>, region: Region, inputs: &[Value]) -> Values {
-    let (mut copier, block) = (Copier::new(None), out.body.new_region([]));
-    copier.values.extend(out.body[region].params.iter().copied().zip(inputs.iter().copied()));
-    copier.contents(out.body, region, block);
-    edit::retarget(out.body, block, Kind::Repeat(region), Kind::Exit(block));
-    out.push(Kind::Block(block), &[], out.types(&inputs[1..]))
 }

@@ -112,7 +112,12 @@ impl Flattener<'_, '_> {
                 self.all_leaves(&args[..if array(result).order == Order::Any { 3 } else { 2 }])
             }
             Op::Data => first[..2].into(),
-            Op::Shape => first[2..][..array(operand).rank.into()].into(),
+            Op::Shape => {
+                // An array that a loop carries has lost what was assumed when it was imported.
+                let mut leaves = first.clone();
+                self.assume_lengths(operand, &mut leaves);
+                leaves[2..][..array(operand).rank.into()].into()
+            }
             Op::Strides => self.strides(array(operand), &first),
             Op::Broadcast => {
                 let (one, second) = (self.int(1), self.leaves(args[1])[0]);

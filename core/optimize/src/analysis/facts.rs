@@ -314,6 +314,12 @@ impl Facts {
         if let (And, true) | (Or, false) = (op, truth) {
             self.learn_within(a, truth, depth);
             self.learn_within(b, truth, depth);
+        } else if let And | Or = op {
+            for (settled, other) in [(a, b), (b, a)] {
+                if self.decide(settled, depth) == Some(!truth) {
+                    self.learn_within(other, truth, depth);
+                }
+            }
         }
         if !self.known[a].scalar.is_some_and(Scalar::is_int) {
             return;

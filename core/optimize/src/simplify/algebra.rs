@@ -105,6 +105,14 @@ impl Simplifier<'_> {
             And | Or | Min | Max if a == b => Some(a),
             Min | Max if self.facts.is_ordered(a, b, 0) => Some(if op == Min { a } else { b }),
             Min | Max if self.facts.is_ordered(b, a, 0) => Some(if op == Min { b } else { a }),
+            // A periodic index, as in `(i + 1) % n`, needs no division.
+            Rem if self.word(b).is_none()
+                && self.facts.range(a).min >= 0
+                && self.facts.is_ordered(a, b, 0) =>
+            {
+                let (wraps, zero) = (self.binary(Le, b, a), self.constant(self.ty(a), 0));
+                Some(self.select(wraps, zero, a))
+            }
             Eq | Ne => self.rewrite_equality(op, a, self.word(b)?),
             _ => (self.word(b).and_then(|word| self.rewrite_with_constant(op, a, word)))
                 .or_else(|| self.make_exact(op, a, b)),

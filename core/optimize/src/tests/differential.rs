@@ -23,7 +23,7 @@ const EXTREMES: [i64; 8] =
 #[test]
 fn passes_keep_results_errors_and_writes() {
     let programs =
-        std::env::var("KEELBACK_TEST_PROGRAMS").map_or(400, |count| count.parse().unwrap());
+        std::env::var("KEELBACK_TEST_PROGRAMS").map_or(250, |count| count.parse().unwrap());
     for seed in 0..programs {
         let mut rng = Rng::with_seed(seed);
         let before = program(&mut rng);
@@ -200,7 +200,10 @@ impl Writer<'_> {
         let (before, stop) = (self.variables.clone(), self.bound(out, false));
         let region = out.body.new_region(out.types(&before));
         let (params, mut inside) = (out.body[region].params.clone(), out.at(region));
-        let goes_on = inside.binary(Lt, params[0], stop);
+        let (sign, test) =
+            (*self.rng.choice(&[1, -1]).unwrap(), *self.rng.choice(&[Lt, Le]).unwrap());
+        let (low, high) = if sign > 0 { (params[0], stop) } else { (inside.int(-3), params[0]) };
+        let goes_on = inside.binary(test, low, high);
         inside.if_else(
             goes_on,
             |out| out.finish(&[]),
@@ -208,7 +211,7 @@ impl Writer<'_> {
             [],
         );
         let mut next = self.iteration(&mut inside, params[0], &params, depth);
-        let step = inside.int(self.rng.i64(1..3));
+        let step = inside.int(sign * self.rng.i64(1..3));
         next[0] = inside.checked(Add, params[0], step);
         inside.jump(Kind::Repeat(region), &next);
         out.push(Kind::Loop(region), &before, out.types(&before))

@@ -167,6 +167,11 @@ impl<'a> Survey<'a> {
                 walkers.push(self.walks(&other.place).then(|| other.place.clone())?);
             }
         }
+        // Pausing costs more than a load, which from another array hardly holds the loop back.
+        let root = load.place.address.root;
+        if store.is_none() && walkers.iter().any(|walker| walker.address.root != root) {
+            return None;
+        }
         Some(Kept {
             load: self.insts[load.position].clone(),
             place: load.place.clone(),

@@ -177,7 +177,17 @@ impl Facts {
         let is_natural = |value| self.range(value).min >= 0;
         match self.definitions.arithmetic(atom) {
             Some((Arithmetic::Assume { .. }, &[a])) => bounds.push(one(a)),
-            Some((Arithmetic::Select, &[_, a, b])) => bounds.push(either(a, b)),
+            Some((Arithmetic::Select, &[condition, a, b])) => {
+                bounds.push(either(a, b));
+                let [first, second] = [(a, true), (b, false)]
+                    .map(|(arm, truth)| self.bound_if(condition, truth, arm, side));
+                if first.is_some() || second.is_some() {
+                    bounds.push(Bound::Either(
+                        first.unwrap_or_else(|| self.form(a)),
+                        second.unwrap_or_else(|| self.form(b)),
+                    ));
+                }
+            }
             Some((Arithmetic::Binary(op), &[a, b])) => match (op, side) {
                 (Binary::Min, Side::Upper) | (Binary::Max, Side::Lower) => {
                     bounds.extend([one(a), one(b)]);
@@ -195,6 +205,19 @@ impl Facts {
             _ => {}
         }
         bounds
+    }
+
+    /// The bound that a comparison, when it has this truth, puts on an `i64` that it compares.
+    fn bound_if(&self, condition: Value, truth: bool, value: Value, side: Side) -> Option<Linear> {
+        let (op @ (Binary::Lt | Binary::Le), a, b) = self.definitions.binary(condition)? else {
+            return None;
+        };
+        let (low, high) = if truth { (a, b) } else { (b, a) };
+        let gap = i128::from((op == Binary::Lt) == truth);
+        match side {
+            Side::Upper => (value == low).then(|| self.form(high).plus(-gap)),
+            Side::Lower => (value == high).then(|| self.form(low).plus(gap)),
+        }
     }
 
     /// Whether `form >= 0` can be shown.

@@ -269,6 +269,11 @@ impl Writer<'_> {
             }
             6 => out.binary(*self.rng.choice(&[Add, Min, Max]).unwrap(), index, fixed),
             7 => self.number(out, 1),
+            9 => {
+                let is_less = out.binary(*self.rng.choice(&[Lt, Le]).unwrap(), index, fixed);
+                let arms = if self.rng.bool() { [index, small] } else { [small, index] };
+                out.select(is_less, arms[0], arms[1])
+            }
             8 => small,
             _ => index,
         }

@@ -74,7 +74,10 @@ fn shift(out: &mut Builder<'_>, params: &[Value], index: Value) {
 
 #[test]
 fn loop_bounds_prove_indices_and_sums() {
-    check(loop_over(1, true, shift), &[], expect![[r#"
+    check(
+        loop_over(1, true, shift),
+        &[],
+        expect![[r#"
         -> () r0(v0: ptr, v1: i64, v2: i64) {
           for 1, v1 r1(v6: i64) {
             v7: i64 = mulexact v6, 8
@@ -86,7 +89,8 @@ fn loop_bounds_prove_indices_and_sums() {
           }
           exit r0
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -95,7 +99,10 @@ fn other_checks_move_to_a_guard() {
         let array = out.contiguous(params[0], params[1]);
         out.set(array, index, index);
     };
-    check(loop_over(0, false, fill), &[version], expect![[r#"
+    check(
+        loop_over(0, false, fill),
+        &[version],
+        expect![[r#"
         -> () r0(v0: ptr, v1: i64, v2: i64) {
           v5: i64 = assume(0..=72057594037927936) v1
           v6: bool = le v2, v5
@@ -123,12 +130,16 @@ fn other_checks_move_to_a_guard() {
           }
           exit r0
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_first_iteration_that_wraps_is_peeled() {
-    check(loop_over(0, true, shift), &[peel::run, simplify], expect![[r#"
+    check(
+        loop_over(0, true, shift),
+        &[peel::run, simplify],
+        expect![[r#"
         -> () r0(v0: ptr, v1: i64, v2: i64) {
           v7: i64 = assume(0..=72057594037927936) v1
           v8: bool = lt 0, v1
@@ -150,7 +161,8 @@ fn a_first_iteration_that_wraps_is_peeled() {
           } else r3 { exit r3 }
           exit r0
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -159,7 +171,10 @@ fn a_stride_is_tested_for_the_size_of_an_element() {
         let array = super::source::Array { data: params[0], len: params[1], stride: params[2] };
         out.set(array, index, index);
     };
-    check(loop_over(0, true, fill), &[specialize::run, simplify], expect![[r#"
+    check(
+        loop_over(0, true, fill),
+        &[specialize::run, simplify],
+        expect![[r#"
         -> () r0(v0: ptr, v1: i64, v2: i64) {
           v5: bool = eq v2, 8
           if v5 r1 {
@@ -181,7 +196,8 @@ fn a_stride_is_tested_for_the_size_of_an_element() {
           }
           exit r0
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -193,7 +209,10 @@ fn an_element_that_accumulates_stays_in_a_register() {
         let new = out.binary(Add, old, index);
         out.set(array, zero, new);
     };
-    check(loop_over(0, false, accumulate), &[hoist::run, simplify], expect![[r#"
+    check(
+        loop_over(0, false, accumulate),
+        &[hoist::run, simplify],
+        expect![[r#"
         -> () r0(v0: ptr, v1: i64, v2: i64) {
           v4: bool = lt 0, v2
           if v4 r1 {
@@ -207,12 +226,16 @@ fn an_element_that_accumulates_stays_in_a_register() {
           } else r3 { exit r3 }
           exit r0
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn a_loop_that_walks_memory_spends_fuel_once() {
-    check(loop_over(1, true, shift), &[|body| !polls::run(body)], expect![[r#"
+    check(
+        loop_over(1, true, shift),
+        &[|body| !polls::run(body)],
+        expect![[r#"
         -> () r0(v0: ptr, v1: i64, v2: i64) {
           block r1 {
             for 1, v1 r2(v6: i64) {
@@ -237,7 +260,8 @@ fn a_loop_that_walks_memory_spends_fuel_once() {
           }
           exit r0
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -254,7 +278,10 @@ fn a_counting_while_loop_becomes_a_for_with_no_check() {
         out.push(Kind::Loop(region), &[zero], []);
         Vec::new()
     });
-    check(body, &[count::run, simplify], expect![[r#"
+    check(
+        body,
+        &[count::run, simplify],
+        expect![[r#"
         -> () r0(v0: ptr, v1: i64) {
           for 0, v1 r1(v4: i64) {
             v5: i64 = mulexact v4, 8
@@ -264,7 +291,8 @@ fn a_counting_while_loop_becomes_a_for_with_no_check() {
           }
           exit r0
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -282,7 +310,10 @@ fn a_small_array_lives_in_registers_across_a_loop() {
         out.effect(Op::Release, &[block]);
         vec![result]
     });
-    check(body, &[promote::run, simplify, registers::run, simplify], expect![[r#"
+    check(
+        body,
+        &[promote::run, simplify, registers::run, simplify],
+        expect![[r#"
         -> (i64) r0(v0: i64) {
           v2: i64, v3: i64 = for 0, v0, 0, 0 r1(v4: i64, v5: i64, v6: i64) {
             v7: i64 = xor v4, v5
@@ -290,7 +321,8 @@ fn a_small_array_lives_in_registers_across_a_loop() {
           }
           exit r0 v2
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -308,12 +340,16 @@ fn an_early_return_becomes_a_minimum() {
         inside.finish(&params[1..]);
         out.push(Kind::Block(block), &[], [Ty::I64]).to_vec()
     });
-    check(body, &[thread::run, simplify], expect![[r#"
+    check(
+        body,
+        &[thread::run, simplify],
+        expect![[r#"
         -> (i64) r0(v0: i64, v1: i64) {
           v2: i64 = min v0, v1
           exit r0 v2
         }
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -329,7 +365,10 @@ fn a_checked_arm_becomes_a_select() {
         });
         results.to_vec()
     });
-    check(body, &[predicate::run], expect![[r#"
+    check(
+        body,
+        &[predicate::run],
+        expect![[r#"
         -> (i64) r0(v0: i64, v1: i64) {
           v2: i64 = for v0, v1, v0 r1(v3: i64, v4: i64) {
             v5: bool = lt v4, v3
@@ -347,5 +386,6 @@ fn a_checked_arm_becomes_a_select() {
           }
           exit r0 v2
         }
-    "#]]);
+    "#]],
+    );
 }

@@ -65,7 +65,10 @@ impl Simplifier<'_> {
     /// Loads a field before the loops that cannot change it. There, the object is either alive or
     /// null, and in place of a null one the context is read, to no effect.
     fn hoist_field(&mut self, place: &Place, pointer: Value, inst: &Inst) -> Option<Value> {
-        let Access::Field(_) = place.access else { return None };
+        // What a loop is known to write leaves out the paths that fail.
+        if self.doomed || !matches!(place.access, Access::Field(_)) {
+            return None;
+        }
         let depth = self.depth_outside_loops(&[pointer], place.access)?;
         let null = self.constant(Ty::PTR, 0);
         // These go outside the loops, so they must not lean on what is known inside.

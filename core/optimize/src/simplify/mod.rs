@@ -52,6 +52,7 @@ pub fn run(body: &mut Body, versioning: Versioning) {
         memory: forward::Contents::default(),
         versions: version::State::new(versioning),
         copies: 1,
+        doomed: false,
         site: Site::CALLER,
     };
     *body = simplifier.finish();
@@ -80,6 +81,8 @@ struct Simplifier<'a> {
     versions: version::State,
     /// How many times unrolling repeats the current code.
     copies: usize,
+    /// Whether the current code can only end in failure.
+    doomed: bool,
     site: Site,
 }
 
@@ -142,14 +145,13 @@ impl Simplifier<'_> {
 
     fn labelled_contents(&mut self, region: Region, label: Label) -> Jump {
         self.labels[region.as_u32() as usize] = Some(label);
-        let old = self.old;
-        for inst in &old[region].insts {
-            match self.inst(inst) {
-                Ok(results) => self.bind(&inst.results, &results),
-                Err(jump) => return jump,
-            }
-        }
-        unreachable!("a region ends with a terminator")
+        let was_doomed = self.doomed;
+        self.doomed |= self.summaries[region].doomed;
+        let jump = self.old[region].insts.iter().find_map(|inst| {
+            self.inst(inst).map(|results| self.bind(&inst.results, &results)).err()
+        });
+        self.doomed = was_doomed;
+        jump.expect("a region ends with a terminator")
     }
 
     fn inst(&mut self, inst: &Inst) -> Flow {

@@ -5,7 +5,7 @@ use cranelift_entity::PrimaryMap;
 use fastrand::Rng;
 use keelback_ir::low::Binary::*;
 use keelback_ir::low::{
-    Access, Arithmetic, Body, Builder, Function, Kind, Module, Op, Scalar, Ty, Unary, Word,
+    Access, Arithmetic, Body, Builder, ErrorId, Function, Kind, Module, Op, Scalar, Ty, Unary, Word,
 };
 use keelback_ir::{Region, Value};
 
@@ -68,12 +68,15 @@ fn inputs(rng: &mut Rng) -> (Vec<Word>, Vec<u8>) {
         1 | 2 => usual_len,
         _ => rng.i64(-2..6) as Word,
     }));
+    args.push(2 * BLOCK_SPACING + 8 * (HEAP_WORDS - 2));
     (args, (0..HEAP_WORDS).flat_map(|_| rng.i64(-1..8).to_le_bytes()).collect())
 }
 
 fn program(rng: &mut Rng) -> Body {
-    let params = [[Ty::PTR, Ty::I64, Ty::I64].repeat(ARRAYS), vec![Ty::I64; INTS]].concat();
+    let params =
+        [[Ty::PTR, Ty::I64, Ty::I64].repeat(ARRAYS), vec![Ty::I64; INTS], vec![Ty::PTR]].concat();
     function(&params, |out, params| {
+        let (&object, params) = params.split_last().unwrap();
         let (arrays, ints) = params.split_at(3 * ARRAYS);
         let mut arrays: Vec<_> =
             arrays.chunks(3).map(|a| Array { data: a[0], len: a[1], stride: a[2] }).collect();
@@ -81,8 +84,15 @@ fn program(rng: &mut Rng) -> Body {
         arrays[1..].iter_mut().for_each(|array| array.stride = eight);
         let fixed = ints.iter().copied().chain(arrays.iter().map(|array| array.len)).collect();
         let variables = vec![out.int(0), out.int(1), ints[0]];
-        let mut writer =
-            Writer { rng, arrays, fixed, indices: Vec::new(), variables, loops: Vec::new() };
+        let mut writer = Writer {
+            rng,
+            object,
+            arrays,
+            fixed,
+            indices: Vec::new(),
+            variables,
+            loops: Vec::new(),
+        };
         writer.statements(out, 3);
         writer.variables
     })
@@ -90,6 +100,8 @@ fn program(rng: &mut Rng) -> Body {
 
 struct Writer<'a> {
     rng: &'a mut Rng,
+    /// Has two fields.
+    object: Value,
     arrays: Vec<Array>,
     fixed: Vec<Value>,
     indices: Vec<Value>,
@@ -141,6 +153,20 @@ impl Writer<'_> {
                     |out| out.finish(&[]),
                     [],
                 );
+            }
+            8 => self.set_field(out),
+            9 if self.rng.u8(..3) == 0 => {
+                let condition = self.condition(out, 1);
+                let fail = |out: &mut Builder<'_>| {
+                    let before = self.variables.clone();
+                    let arms = [(); 2].map(|()| self.arm(out, &before, 0));
+                    out.push(Kind::If(arms[0], arms[1]), &[condition], out.types(&before));
+                    self.variables = before;
+                    let field = self.get_field(out);
+                    out.effect(Op::Raise(ErrorId::from_u32(5)), &[field]);
+                    out.jump(Kind::Fail, &[]);
+                };
+                out.if_else(condition, fail, |out| out.finish(&[]), []);
             }
             7 => self.variables[target] = self.sum_in_any_order(out, array),
             _ => {
@@ -283,7 +309,8 @@ impl Writer<'_> {
         let Some(depth) = depth.checked_sub(1) else {
             return match self.rng.u8(..16) {
                 0 => out.int(*self.rng.choice(&EXTREMES).unwrap()),
-                1..5 => out.int(self.rng.i64(-2..9)),
+                1 => self.get_field(out),
+                2..5 => out.int(self.rng.i64(-2..9)),
                 5..8 => self.pick_fixed(),
                 8..12 => *self.rng.choice(&self.variables).unwrap(),
                 _ => self.rng.choice(&self.indices).copied().unwrap_or(self.fixed[0]),
@@ -354,6 +381,18 @@ impl Writer<'_> {
         out.at(settled).finish(&[first]);
         let kind = if is_and { Kind::If(second, settled) } else { Kind::If(settled, second) };
         out.push(kind, &[first], [Ty::BOOL])[0]
+    }
+
+    fn get_field(&mut self, out: &mut Builder<'_>) -> Value {
+        let offset = 8 * self.rng.u32(..2);
+        let pointer = out.offset(self.object, offset);
+        out.value(Op::Load(Access::Field(offset)), &[pointer], Ty::I64)
+    }
+
+    fn set_field(&mut self, out: &mut Builder<'_>) {
+        let (offset, value) = (8 * self.rng.u32(..2), self.number(out, 1));
+        let pointer = out.offset(self.object, offset);
+        out.effect(Op::Store(Access::Field(offset)), &[pointer, value]);
     }
 
     fn array(&mut self) -> Array {

@@ -16,6 +16,8 @@ use keelback_ir::{FuncId, Region, Site, Value, Values};
 use keelback_runtime::Context;
 use rustc_hash::FxHashMap;
 
+use crate::edit::Emit;
+
 const U32: Ty = Ty::of(Scalar::U32);
 const U64: Ty = Ty::of(Scalar::U64);
 const WORD_BYTES: u32 = size_of::<Word>() as u32;
@@ -244,7 +246,7 @@ impl Legalizer<'_> {
         let fields =
             [(Context::ERROR, code), (Context::TRACE_LEN, has_site), (Context::TRACE, site)];
         for (field, value) in fields {
-            let value = convert(out, value, U32);
+            let value = out.convert(value, U32);
             store(out, self.context, field, value);
         }
         store_words(out, self.context, Context::PAYLOAD, payload);
@@ -259,8 +261,7 @@ impl Legalizer<'_> {
         let one = out.constant(U32, 1);
         let len = out.binary(Binary::Add, index, one);
         out.effect(Op::Store(Access::Context), &[field, len]);
-        let (index, site_bytes) =
-            (convert(out, index, Ty::I64), out.int(U32.scalar.bytes().into()));
+        let (index, site_bytes) = (out.convert(index, Ty::I64), out.int(U32.scalar.bytes().into()));
         let bytes = out.binary(Binary::Mul, index, site_bytes);
         let shifted = out.value(Op::Offset, &[self.context, bytes], Ty::PTR);
         store(out, shifted, Context::TRACE, site);
@@ -296,26 +297,22 @@ fn to_word(out: &mut Builder<'_>, value: Value) -> Value {
         scalar if scalar.bytes() == WORD_BYTES => value,
         Scalar::F32 => {
             let bits = reinterpret(out, value, U32);
-            convert(out, bits, U64)
+            out.convert(bits, U64)
         }
-        _ => convert(out, value, Ty::I64),
+        _ => out.convert(value, Ty::I64),
     }
 }
 
 fn from_word(out: &mut Builder<'_>, word: Value, ty: Ty) -> Value {
     match ty.scalar {
         Scalar::F32 => {
-            let bits = convert(out, word, U32);
+            let bits = out.convert(word, U32);
             reinterpret(out, bits, ty)
         }
         Scalar::F64 | Scalar::I64 => reinterpret(out, word, ty),
         Scalar::U64 => word,
-        _ => convert(out, word, ty),
+        _ => out.convert(word, ty),
     }
-}
-
-fn convert(out: &mut Builder<'_>, value: Value, ty: Ty) -> Value {
-    out.value(Op::Arithmetic(Arithmetic::Convert), &[value], ty)
 }
 
 fn reinterpret(out: &mut Builder<'_>, value: Value, ty: Ty) -> Value {

@@ -23,7 +23,7 @@ const EXTREMES: [i64; 8] =
 #[test]
 fn passes_keep_results_errors_and_writes() {
     let programs =
-        std::env::var("KEELBACK_TEST_PROGRAMS").map_or(250, |count| count.parse().unwrap());
+        option_env!("KEELBACK_TEST_PROGRAMS").map_or(250, |count| count.parse().unwrap());
     for seed in 0..programs {
         let mut rng = Rng::with_seed(seed);
         let before = program(&mut rng);

@@ -62,7 +62,10 @@ impl<'a> Interpreter<'a> {
         self.steps_left = self.steps_left.checked_sub(1).ok_or(Jump::Stop)?;
         let mut args: Vec<Word> = inst.args.iter().map(|&arg| self.values[arg][0]).collect();
         let jump = match inst.kind {
-            Kind::Op(op) => return Ok(self.op(op, inst, &args)),
+            Kind::Op(op) => {
+                self.op(op, inst, &args);
+                return Ok(());
+            }
             Kind::Block(region) => self.region(region, &[]),
             Kind::If(then, otherwise) => {
                 self.region(if args[0] != 0 { then } else { otherwise }, &[])

@@ -21,6 +21,7 @@ demo: .venv/.examples $(BUILD)
 test: .venv/.dev checked
 	cargo test --workspace $(CHECKED)
 	$(BIN)/python -m pytest --numprocesses auto --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --dist loadfile --rebuilt --assert=plain --backend cranelift $(ARGS)
 
 lint: .venv/.dev toolchain
 	cargo fmt --all --check

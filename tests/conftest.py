@@ -12,6 +12,7 @@ os.environ["KEELBACK_VERIFY"] = "1"
 from harness.checking import Checker, no_leaks
 
 import keelback
+import keelback.source
 
 BACKENDS = ("llvm", "cranelift", "wasm")
 PASSED = pytest.StashKey[bool]()
@@ -24,6 +25,21 @@ def pytest_addoption(parser):
         choices=BACKENDS,
         help="test this back end only; may be repeated",
     )
+    parser.addoption(
+        "--rebuilt",
+        action="store_true",
+        help="run the `check` tests on source that is rebuilt from code objects",
+    )
+
+
+def pytest_configure(config):
+    if config.getoption("rebuilt"):
+        keelback.source.find = lambda function: None
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("rebuilt"):
+        items[:] = [item for item in items if "check" in item.fixturenames]
 
 
 def pytest_generate_tests(metafunc):

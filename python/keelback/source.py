@@ -41,6 +41,13 @@ def find(function: FunctionType) -> tuple[str, str, int] | None:
         return None
 
 
+def rebuild(function: FunctionType) -> tuple[str, list[int]]:
+    """Text that means what the function's code does, and the line that each line came from."""
+    from keelback import rebuild
+
+    return rebuild.source(function)
+
+
 @functools.lru_cache(maxsize=1024)
 def _text(code: CodeType, path: str) -> str:
     for lines in _versions[path]:

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use keelback_compiler::{Binding, Host, HostFunction};
-use keelback_syntax::{Diagnostic, Source, tree};
+use keelback_syntax::{Diagnostic, INVALID_SYNTAX, Source, parse_function, tree};
 use keelback_types::{HostId, Inlining, Type};
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
@@ -131,15 +131,23 @@ impl<'a, 'py> LiveHost<'a, 'py> {
 
     /// The one place where a function becomes a syntax tree.
     fn tree(&self, function: &Bound<'py, PyFunction>) -> Result<Arc<tree::Function>, Diagnostic> {
-        let find = package::find(function.py(), "keelback.source.find");
-        let found = find.and_then(|find| find.call1((function,))?.extract());
-        if let Some((path, text, first_line)) = self.check(found)? {
-            return keelback_syntax::parse_function(Arc::new(Source { path, text, first_line }));
-        }
-        let name = self.check(function.getattr("__qualname__"))?;
-        Err(Diagnostic::new(format!("cannot find the source of `{name}`"))
-            .note("it was not defined in a file or a notebook, or its file has changed since")
-            .help("define it in a file, and import that file again after editing it"))
+        let py = function.py();
+        let find = package::find(py, "keelback.source.find");
+        let found: Option<(String, String, u32)> =
+            self.check(find.and_then(|find| find.call1((function,))?.extract()))?;
+        let parsed = found.map(|(path, text, line)| parse_function(Source::new(path, text, line)));
+        let refusal = match parsed {
+            Some(Ok(tree)) => return Ok(tree),
+            Some(Err(refusal)) if !refusal.message.starts_with(INVALID_SYNTAX) => {
+                return Err(refusal);
+            }
+            refused => refused.and_then(Result::err),
+        };
+        let rebuilt = package::find(py, "keelback.source.rebuild")
+            .and_then(|rebuild| rebuild.call1((function,))?.extract());
+        let (text, lines) = self.check(rebuilt).map_err(|problem| refusal.unwrap_or(problem))?;
+        let path = self.check(parameters::code_of(function).getattr("co_filename"))?.to_string();
+        parse_function(Arc::new(Source { path, text, first_line: 1, rebuilt_from: Some(lines) }))
     }
 
     /// Reads a place, and guards what the compilation may assume of it.
@@ -189,7 +197,7 @@ impl<'a, 'py> LiveHost<'a, 'py> {
 
     fn check<T>(&self, result: PyResult<T>) -> Result<T, Diagnostic> {
         result.map_err(|error| {
-            let diagnostic = Diagnostic::new(error.to_string());
+            let diagnostic = Diagnostic::new(error.value(self.entry.py()).to_string());
             if !error.is_instance_of::<PyException>(self.entry.py()) {
                 self.findings.borrow_mut().interruption.get_or_insert(error);
             }

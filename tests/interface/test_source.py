@@ -8,7 +8,7 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from keelback import TypingError, njit
+from keelback import njit
 
 HEADER = "import math\nfrom keelback import njit\n"
 
@@ -67,13 +67,7 @@ def test_text_that_is_not_what_was_imported_is_never_compiled(path, before, afte
     text = "def f(x):\n    if x:\n        x += 1\n        x *= 2\n    return x\n"
     module = load(path, text)
     path.write_text(text.replace(before, after))
-    with pytest.raises(TypingError, match="cannot find the source of `f`"):
-        njit(module.f)(1)
-
-
-def test_a_function_with_no_source_gets_a_clear_error():
-    with pytest.raises(TypingError, match="cannot find the source of `<lambda>`"):
-        njit(eval("lambda x: x"))(1)
+    assert repr([njit(module.f)(x) for x in (0, 1)]) == "[0, 4]"
 
 
 def test_cells_of_a_notebook_compile_and_see_later_cells(tmp_path, monkeypatch):

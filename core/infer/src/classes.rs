@@ -1,7 +1,7 @@
 //! Which Python class each type is.
 
 use keelback_syntax::Name;
-use keelback_types::{ClassKind, DType, Number, NumberKind, Origin, Static, Type};
+use keelback_types::{DType, Number, NumberKind, Origin, Static, Type};
 use smol_str::format_smolstr;
 
 use crate::Binding;
@@ -54,9 +54,7 @@ pub(crate) fn method_namespace(ty: &Type) -> Name {
     Name::new_static(match ty {
         _ if ty.as_number().is_some() => "number",
         Type::Static(Static::Type(_)) => "type",
-        Type::Record(record) if record.class.kind == ClassKind::Exception => {
-            "builtins.BaseException"
-        }
+        _ if ty.is_exception() => "builtins.BaseException",
         _ if crate::generators::is_generator(ty) => "builtins.generator",
         Type::Static(Static::Builtin(_)) => "numpy.ufunc",
         _ => return class_name(ty),

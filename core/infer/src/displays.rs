@@ -75,7 +75,7 @@ impl Frame<'_, '_> {
             let ty = describe(self.ty(value));
             self.error(format!("the length of this {ty} is not known at compile time"))
                 .help("a tuple's length is part of its type, so build it from other tuples")
-                .amend(|failure| failure.wants_constant = true)
+                .for_lack_of_a_constant()
         })
     }
 
@@ -180,7 +180,7 @@ impl Frame<'_, '_> {
                     self.span = condition.span;
                     let error =
                         self.error("a tuple's length cannot depend on a run-time condition");
-                    return Err(error.amend(|failure| failure.wants_constant = true));
+                    return Err(error.for_lack_of_a_constant());
                 }
             }
         }

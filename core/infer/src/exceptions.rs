@@ -70,7 +70,7 @@ impl Frame<'_, '_> {
             exception = self.call_positional(exception, &[])?;
         }
         let ty = self.ty(exception).clone();
-        if !matches!(&ty, Type::Record(record) if record.class.kind == ClassKind::Exception) {
+        if !ty.is_exception() {
             return Err(self
                 .error(format!("cannot raise {}", describe(&ty)))
                 .help("raise an exception"));

@@ -18,6 +18,8 @@ pub(crate) struct Failure {
     pub blame: Blame,
     /// Typing might succeed if the caller's constants were not made variables.
     pub wants_constant: bool,
+    /// The code is right for these types, and only a constant is missing.
+    pub needs_constant: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,6 +35,10 @@ pub(crate) enum Blame {
 impl Stop {
     pub fn help(self, help: impl Into<String>) -> Self {
         self.amend(|failure| failure.diagnostic.help = Some(help.into()))
+    }
+
+    pub fn for_lack_of_a_constant(self) -> Self {
+        self.amend(|failure| (failure.wants_constant, failure.needs_constant) = (true, true))
     }
 
     pub fn amend(mut self, change: impl FnOnce(&mut Failure)) -> Self {
@@ -51,7 +57,12 @@ impl From<Failure> for Stop {
 
 impl Failure {
     pub fn new(diagnostic: Diagnostic, blame: Blame) -> Self {
-        Self { diagnostic: Box::new(diagnostic), blame, wants_constant: false }
+        Self {
+            diagnostic: Box::new(diagnostic),
+            blame,
+            wants_constant: false,
+            needs_constant: false,
+        }
     }
 
     /// Marks a failure in the library as worded for the user.

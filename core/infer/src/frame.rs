@@ -13,8 +13,8 @@ use crate::coerce::Conversion;
 use crate::compilation::{Callee, Compilation};
 use crate::failure::{Blame, Failure, Flow, Stop};
 use crate::joins::{Edge, Shape};
+use crate::jumps::{Jump, Labelled, Loop};
 use crate::liveness::Locals;
-use crate::loops::Loop;
 use crate::variables::{Conflict, Slot, Variables};
 
 pub(crate) struct Frame<'c, 'h> {
@@ -35,6 +35,7 @@ pub(crate) struct Frame<'c, 'h> {
     pub extra_names: Vec<(Name, Slot)>,
     pub conflicts: Vec<Conflict>,
     pub loops: Vec<Loop>,
+    pub blocks: Vec<Labelled>,
     /// What each loop's variables settled to before, which spares inner loops most passes.
     pub settled: FxHashMap<(Span, Slot), Shape>,
     /// The types of the items for which enclosing loops are unrolled.
@@ -77,6 +78,7 @@ impl<'c, 'h> Frame<'c, 'h> {
             extra_names: Vec::new(),
             conflicts: Vec::new(),
             loops: Vec::new(),
+            blocks: Vec::new(),
             settled: FxHashMap::default(),
             unrolled_items: Vec::new(),
             returns: Vec::new(),
@@ -109,7 +111,7 @@ impl<'c, 'h> Frame<'c, 'h> {
             }
             frame.statements(&tree.body)?;
             let none = frame.constant(Static::None);
-            frame.return_value(none)
+            frame.jump(Jump::Return, Some(none))
         });
 
         let (mut returns, yields) =

@@ -13,17 +13,10 @@ use keelback_types::{Static, Type};
 use crate::failure::{Flow, Stop, describe};
 use crate::frame::Frame;
 use crate::joins::{Edge, Mixing};
+use crate::jumps::Jump;
 use crate::liveness::Point;
 use crate::loops::Step;
 use crate::variables::{Slot, Variable};
-
-/// The ways to leave a block other than by its end or by an exception.
-#[derive(Clone, Copy)]
-enum Jump {
-    Continue,
-    Break,
-    Return,
-}
 
 impl<'c, 'h> Frame<'c, 'h> {
     pub fn try_statement(
@@ -222,24 +215,17 @@ impl<'c, 'h> Frame<'c, 'h> {
         guarded: Step<'_, 'c, 'h>,
         last: Step<'_, 'c, 'h>,
     ) -> Flow<()> {
-        const JUMPS: [Jump; 3] = [Jump::Continue, Jump::Break, Jump::Return];
-        let point = Point::Finally(statement.span);
-        let (marks, yields) = (
-            JUMPS.map(|jump| self.edges_of(jump).map_or(0, |edges| edges.len())),
-            self.yields.len(),
-        );
+        let (point, waiting) = (Point::Finally(statement.span), self.waiting());
         let mut jumps = Vec::new();
         let assigned = self.assigned_by(std::slice::from_ref(statement));
         let (mut construct, end) = self.guard(&assigned, point, guarded, |frame, errors| {
-            for (jump, mark) in JUMPS.into_iter().zip(marks) {
-                jumps.extend(frame.edges_of(jump).map(|edges| (Some(jump), edges.split_off(mark))));
-            }
+            jumps = frame.take_since(&waiting);
             let exception = frame.catch(&errors)?;
             last(frame)?;
             frame.raise_again(exception).map(|()| None)
         })?;
-        if let Some(edge) = self.yields.get(yields) {
-            self.span = edge.span;
+        if let Some((Jump::Yield, yields)) = jumps.last() {
+            self.span = yields[0].span;
             let error =
                 self.error("a `yield` cannot be compiled inside `with` or `try`...`finally`");
             return Err(error.help("a generator that is dropped early would never clean up"));
@@ -248,7 +234,7 @@ impl<'c, 'h> Frame<'c, 'h> {
         let before = self.variables.clone();
         let mut inner = None;
         let mut ends = Vec::new();
-        jumps.retain(|(_, edges)| !edges.is_empty());
+        let jumps = jumps.into_iter().map(|(jump, edges)| (Some(jump), edges));
         for (jump, edges) in std::iter::once((None, end.into_iter().collect())).chain(jumps) {
             let (region, _) = self.arm(|frame| {
                 let value = frame.join(
@@ -261,9 +247,7 @@ impl<'c, 'h> Frame<'c, 'h> {
                 last(frame)?;
                 match jump {
                     None => ends.push(frame.edge(frame.region, None)),
-                    Some(Jump::Continue) => frame.continue_loop()?,
-                    Some(Jump::Break) => frame.break_loop()?,
-                    Some(Jump::Return) => frame.return_value(value.expect("returns have one"))?,
+                    Some(jump) => frame.jump(jump, value)?,
                 }
                 Err(Stop::Diverged)
             });
@@ -272,14 +256,6 @@ impl<'c, 'h> Frame<'c, 'h> {
         }
         self.join(construct, &[], retarget(ends, inner), Point::After(statement.span), Mixing::Join)
             .map(drop)
-    }
-
-    fn edges_of(&mut self, jump: Jump) -> Option<&mut Vec<Edge>> {
-        match jump {
-            Jump::Continue => self.loops.last_mut().map(|innermost| &mut innermost.continues),
-            Jump::Break => self.loops.last_mut().map(|innermost| &mut innermost.breaks),
-            Jump::Return => Some(&mut self.returns),
-        }
     }
 }
 

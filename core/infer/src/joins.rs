@@ -314,7 +314,7 @@ impl Frame<'_, '_> {
             frame.raise_builtin("builtins.TypeError", &message)
         });
         match refusal.take() {
-            Some(failure) if !any_typed.get() || failure.wants_constant => {
+            Some(failure) if !any_typed.get() || failure.needs_constant => {
                 Err(Stop::Failed(failure))
             }
             _ => result,

@@ -29,6 +29,7 @@ mod handlers;
 mod host;
 mod intrinsics;
 mod joins;
+mod jumps;
 mod liveness;
 mod loops;
 mod names;

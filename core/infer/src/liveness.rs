@@ -71,12 +71,13 @@ struct Analysis<'a> {
     is_recording: bool,
 }
 
-/// What is live at the targets of `break`, `continue` and `return`.
+/// What is live at the targets of `break`, `continue`, `return` and leaving blocks.
 #[derive(Clone, Default)]
 struct Jumps {
     after_loop: Live,
     header: Live,
     returning: Live,
+    labels: Vec<(u32, Live)>,
 }
 
 impl Analysis<'_> {
@@ -100,6 +101,16 @@ impl Analysis<'_> {
                 let exhausted = self.block(otherwise, live.clone());
                 live = self.repeat(statement.span, Some(target), body, exhausted, live);
                 self.read(iterable, &mut live);
+            }
+            StmtKind::Block { label, body } => {
+                self.record(Point::After(statement.span), &live);
+                self.jumps.labels.push((*label, live.clone()));
+                live = self.block(body, live);
+                self.jumps.labels.pop();
+            }
+            StmtKind::Leave(label) => {
+                let target = self.jumps.labels.iter().rfind(|(own, _)| own == label);
+                live = target.map(|(_, after)| after.clone()).unwrap_or_default();
             }
             StmtKind::Break => live = self.jumps.after_loop.clone(),
             StmtKind::Continue => live = self.jumps.header.clone(),
@@ -156,14 +167,15 @@ impl Analysis<'_> {
     ) -> Live {
         self.record(Point::After(span), &after);
         let outer = self.jumps.clone();
-        let anywhere =
-            union(union(union(after, &outer.header), &outer.after_loop), &outer.returning);
+        let targets = [&outer.header, &outer.after_loop, &outer.returning].into_iter();
+        let anywhere = targets.chain(outer.labels.iter().map(|(_, live)| live)).fold(after, union);
         let cleanup = self.block(finally, anywhere);
         self.record(Point::Finally(span), &cleanup);
         self.jumps = Jumps {
             after_loop: cleanup.clone(),
             header: cleanup.clone(),
             returning: cleanup.clone(),
+            labels: outer.labels.iter().map(|(label, _)| (*label, cleanup.clone())).collect(),
         };
         let live = union(guarded(self, cleanup.clone()), &cleanup);
         self.jumps = outer;
@@ -181,11 +193,7 @@ impl Analysis<'_> {
         after: Live,
     ) -> Live {
         self.record(Point::After(span), &after);
-        let inner = Jumps {
-            after_loop: after,
-            header: Live::new(),
-            returning: self.jumps.returning.clone(),
-        };
+        let inner = Jumps { after_loop: after, header: Live::new(), ..self.jumps.clone() };
         let outer = std::mem::replace(&mut self.jumps, inner);
         let was_recording = std::mem::replace(&mut self.is_recording, false);
         let mut iteration = self.block(body, Live::new());

@@ -11,6 +11,7 @@ use crate::compilation::MAX_PASSES;
 use crate::failure::{Flow, Stop, describe};
 use crate::frame::Frame;
 use crate::joins::{Edge, Mixing, Shape, carried_types};
+use crate::jumps::Loop;
 use crate::liveness::Point;
 use crate::variables::Slot;
 
@@ -18,14 +19,6 @@ use crate::variables::Slot;
 const MAX_UNROLLED: usize = 4;
 /// The library's loop over a constant string is only unrolled up to this length.
 const MAX_UNROLLED_TEXT: usize = 32;
-
-/// The innermost loop's `break` and `continue` edges.
-pub(crate) struct Loop {
-    exit: Region,
-    next: Region,
-    pub breaks: Vec<Edge>,
-    pub continues: Vec<Edge>,
-}
 
 /// Types one iteration, given its item or its index.
 pub(crate) type Iteration<'a, 'c, 'h> = &'a dyn Fn(&mut Frame<'c, 'h>, Value) -> Flow<()>;
@@ -88,29 +81,8 @@ impl<'c, 'h> Frame<'c, 'h> {
         })
     }
 
-    pub fn break_loop(&mut self) -> Flow<()> {
-        let innermost = self.loops.len() - 1;
-        let edge = self.edge(self.loops[innermost].exit, None);
-        self.loops[innermost].breaks.push(edge);
-        Err(Stop::Diverged)
-    }
-
-    pub fn continue_loop(&mut self) -> Flow<()> {
-        let innermost = self.loops.len() - 1;
-        let edge = self.edge(self.loops[innermost].next, None);
-        self.loops[innermost].continues.push(edge);
-        Err(Stop::Diverged)
-    }
-
     fn header(&self, statement: &Stmt) -> Header {
         Header { span: statement.span, assigned: self.assigned_by(std::slice::from_ref(statement)) }
-    }
-
-    /// How many edges are waiting for joins outside the innermost loop's body.
-    pub fn open_edges(&self) -> usize {
-        self.returns.len()
-            + self.yields.len()
-            + self.loops.last().map_or(0, |innermost| innermost.breaks.len())
     }
 
     /// Types a loop and then its `else`, in a block that `break` leaves.
@@ -301,10 +273,8 @@ impl<'c, 'h> Frame<'c, 'h> {
             .iter()
             .map(|&slot| (slot, self.entry_shape(header.span, slot)))
             .collect();
-        let innermost = self.loops.len() - 1;
-        let (breaks, yields) = (self.loops[innermost].breaks.len(), self.yields.len());
-        let (returns, bindings, failure) =
-            (self.returns.len(), self.bindings.len(), self.failure.clone());
+        let (waiting, bindings, failure) =
+            (self.waiting(), self.bindings.len(), self.failure.clone());
         for _ in 0..MAX_PASSES {
             let region = self.body.new_region(index.iter().cloned().chain(carried_types(&carried)));
             let params = self.body[region].params.clone();
@@ -331,9 +301,7 @@ impl<'c, 'h> Frame<'c, 'h> {
                 }
                 return Ok(Settled { region, initial: self.send(&carried)?, carried });
             }
-            self.loops[innermost].breaks.truncate(breaks);
-            self.returns.truncate(returns);
-            self.yields.truncate(yields);
+            self.take_since(&waiting);
             self.bindings.truncate(bindings);
             self.failure = failure.clone();
         }

@@ -4,8 +4,9 @@ use keelback_ir::{Value, Values};
 use keelback_syntax::tree::{BinaryOp, Expr, ExprKind, Stmt, StmtKind};
 use keelback_types::{Static, Type};
 
-use crate::failure::{Flow, Stop};
+use crate::failure::Flow;
 use crate::frame::Frame;
+use crate::jumps::Jump;
 use crate::liveness::Point;
 use crate::variables::Variable;
 
@@ -55,11 +56,13 @@ impl Frame<'_, '_> {
             StmtKind::For { target, iterable, body, otherwise } => {
                 self.for_loop(statement, target, iterable, body, otherwise)
             }
-            StmtKind::Break => self.break_loop(),
-            StmtKind::Continue => self.continue_loop(),
+            StmtKind::Block { label, body } => self.labelled(statement, *label, body),
+            StmtKind::Leave(label) => self.leave_block(*label),
+            StmtKind::Break => self.jump(Jump::Break, None),
+            StmtKind::Continue => self.jump(Jump::Continue, None),
             StmtKind::Return(value) => {
                 let value = self.optional(value.as_ref())?;
-                self.return_value(value)
+                self.jump(Jump::Return, Some(value))
             }
             StmtKind::Raise { exception: Some(exception), cause } => {
                 let exception = self.expression(exception)?;
@@ -81,11 +84,6 @@ impl Frame<'_, '_> {
             StmtKind::Match { subject, cases } => self.match_statement(statement, subject, cases),
             StmtKind::Class(_) => Err(self.unsupported("a class definition")),
         }
-    }
-
-    pub fn return_value(&mut self, value: Value) -> Flow<()> {
-        self.returns.push(self.edge(self.body.entry, Some(value)));
-        Err(Stop::Diverged)
     }
 
     pub fn assign(&mut self, target: &Expr, value: Value) -> Flow<()> {

@@ -92,11 +92,8 @@ impl Library {
     pub fn tree(&self, id: LibraryId) -> Result<Arc<Function>, Diagnostic> {
         let definition = self.definition(id);
         let parse = || {
-            let source = Arc::new(Source {
-                path: self.modules[definition.module].path.clone(),
-                text: definition.text.into(),
-                first_line: definition.first_line,
-            });
+            let path = &self.modules[definition.module].path;
+            let source = Source::new(path, definition.text, definition.first_line);
             match definition.kind {
                 DefinitionKind::Constant => parse_constant(source),
                 _ => parse_function(source),
@@ -115,8 +112,7 @@ impl Library {
     }
 
     fn parse_imports(&self, module: &Module) -> FxHashMap<Name, Meaning> {
-        let (path, text) = (module.path.clone(), module.import_text.clone());
-        let statements = parse_module(Arc::new(Source { path, text, first_line: 1 }));
+        let statements = parse_module(Source::new(&module.path, &module.import_text, 1));
         let imports = statements.expect("the library's imports parse").into_iter();
         imports
             .flat_map(|statement| match statement.kind {

@@ -100,7 +100,11 @@ impl Diagnostic {
                 let message = (!label.message.is_empty()).then(|| one_line(&label.message));
                 kind.span(first_line(&label.location)).label(message)
             });
-            let snippet = Snippet::source(&source.text).path(one_line(&source.path));
+            let path = match source.rebuilt_from {
+                Some(_) => format!("{}, line {}, rebuilt", source.path, same[0].location.line()),
+                None => source.path.clone(),
+            };
+            let snippet = Snippet::source(&source.text).path(one_line(&path));
             group =
                 group.element(snippet.line_start(source.first_line as usize).annotations(marks));
         }

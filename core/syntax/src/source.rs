@@ -9,6 +9,14 @@ pub struct Source {
     pub text: String,
     /// The line of the file at which `text` starts, counted from 1.
     pub first_line: u32,
+    /// If `text` was rebuilt from a code object, the line of the file that each line came from.
+    pub rebuilt_from: Option<Vec<u32>>,
+}
+
+impl Source {
+    pub fn new(path: impl Into<String>, text: impl Into<String>, first_line: u32) -> Arc<Self> {
+        Arc::new(Self { path: path.into(), text: text.into(), first_line, rebuilt_from: None })
+    }
 }
 
 /// A range of bytes in a [`Source`]'s text.
@@ -28,7 +36,11 @@ impl Location {
     /// The line of the file on which the span starts, counted from 1.
     pub fn line(&self) -> u32 {
         let before = &self.source.text[..self.span.start as usize];
-        self.source.first_line + before.matches('\n').count() as u32
+        let index = before.matches('\n').count();
+        self.source
+            .rebuilt_from
+            .as_ref()
+            .map_or(self.source.first_line + index as u32, |lines| lines[index])
     }
 
     pub fn text(&self) -> &str {

@@ -128,6 +128,12 @@ pub enum StmtKind {
     Function(Arc<Function>),
     Class(Arc<Class>),
     Import(Vec<Import>),
+    /// Only in rebuilt source: statements that a `Leave` with the same label skips the rest of.
+    Block {
+        label: u32,
+        body: Vec<Stmt>,
+    },
+    Leave(u32),
     /// Also `global` and `nonlocal`, which are in the [`Scope`].
     Pass,
 }

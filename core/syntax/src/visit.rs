@@ -138,7 +138,12 @@ impl<'a> Children<'a, '_> {
             }
             StmtKind::Function(function) => self.header(function),
             StmtKind::Class(class) => self.exprs(&class.decorators).arguments(&class.bases),
-            StmtKind::Break | StmtKind::Continue | StmtKind::Import(_) | StmtKind::Pass => self,
+            StmtKind::Block { body, .. } => self.stmts(body),
+            StmtKind::Break
+            | StmtKind::Continue
+            | StmtKind::Leave(_)
+            | StmtKind::Import(_)
+            | StmtKind::Pass => self,
         };
     }
 

@@ -4,15 +4,17 @@ use crate::{ArrayType, Order, Static, Type};
 
 impl Type {
     /// A type that holds the values of both, if there is one short of a union of unrelated types.
-    /// Unions that exist already are kept, and `None` and constants such as functions may join one.
+    /// Unions that exist already are kept. `None` may join one; exceptions, and constants such as
+    /// functions, may make one among themselves.
     pub fn join(&self, other: &Self) -> Option<Self> {
         if let Some(merged) = self.merge(other) {
             return Some(merged);
         }
         let joined = self.union(other);
         let kinds = |ty: &Self| ty.members().iter().filter(|member| **member != Self::NONE).count();
-        let all_static = joined.members().iter().all(|member| matches!(member, Self::Static(_)));
-        (all_static || kinds(&joined) <= kinds(self).max(kinds(other))).then_some(joined)
+        let mixes = |member: &Self| matches!(member, Self::Static(_)) || member.is_exception();
+        (joined.members().iter().all(mixes) || kinds(&joined) <= kinds(self).max(kinds(other)))
+            .then_some(joined)
     }
 
     /// A type that holds the values of both, a union if need be.
@@ -54,7 +56,9 @@ impl Type {
                 (other.text_kind() == Some(kind)).then(|| kind.ty())
             }
             (Self::Tuple(ours), Self::Tuple(theirs)) => join_all(ours, theirs).map(Self::tuple),
-            (Self::Record(ours), Self::Record(theirs)) if ours.class == theirs.class => {
+            (Self::Record(ours), Self::Record(theirs))
+                if ours.class == theirs.class && !self.is_exception() =>
+            {
                 Some(Self::record(ours.class.clone(), join_all(&ours.fields, &theirs.fields)?))
             }
             (Self::Array(ours), Self::Array(theirs)) => ours.merge(theirs).map(Self::Array),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use keelback_syntax::Name;
 
-use crate::{Class, Elements, Home, HostId, LibraryId, Number, NumberKind, TextKind};
+use crate::{Class, ClassKind, Elements, Home, HostId, LibraryId, Number, NumberKind, TextKind};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
@@ -117,6 +117,10 @@ impl Type {
             Self::Union(members) => members,
             _ => std::slice::from_ref(self),
         }
+    }
+
+    pub fn is_exception(&self) -> bool {
+        matches!(self, Self::Record(record) if record.class.kind == ClassKind::Exception)
     }
 
     /// The number type of a number, constant or not.

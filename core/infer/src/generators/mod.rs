@@ -133,7 +133,7 @@ impl<'c, 'h> Frame<'c, 'h> {
         each: Iteration<'_, 'c, 'h>,
     ) -> Flow<()> {
         let (instance, _) = self.generator_instance(&self.ty(generator).clone())?;
-        let open_edges = self.open_edges();
+        let waiting = self.waiting();
         let Settled { region, carried, initial } =
             self.settle(header, Some(instance.result.clone()), &|frame| {
                 let item = frame.body[frame.region].params[0];
@@ -147,7 +147,7 @@ impl<'c, 'h> Frame<'c, 'h> {
         let consumer = Consumer {
             region,
             types: carried_types(&carried),
-            can_be_copied: open_edges == self.open_edges(),
+            can_be_copied: waiting == self.waiting(),
         };
         let results = match is_pending(self.ty(generator)) && self.can_splice(&instance, &consumer)
         {

@@ -57,7 +57,7 @@ impl Frame<'_, '_> {
     }
 
     fn known_int(&self, value: Value) -> Flow<i128> {
-        let unknown = || self.misuse(&[value]).amend(|failure| failure.wants_constant = true);
+        let unknown = || self.misuse(&[value]).for_lack_of_a_constant();
         self.constant_int(value).ok_or_else(unknown)
     }
 }

@@ -29,7 +29,7 @@ impl Frame<'_, '_> {
                 );
                 let rejection =
                     self.rejection(Diagnostic::new(message).help("write the value in the call"));
-                return Err(rejection.amend(|failure| failure.wants_constant = true));
+                return Err(rejection.for_lack_of_a_constant());
             }
             ("variable", &[value]) => return self.widen(value).map(Some),
             ("never", []) => class(Type::Never),

@@ -57,6 +57,12 @@ impl Converter<'_> {
     fn stmt_kind(&mut self, stmt: &ast::Stmt) -> Result<StmtKind> {
         use ast::Stmt as S;
         Ok(match stmt {
+            S::Expr(s) if let Some(label) = self.label(&s.value, "__leave__") => {
+                StmtKind::Leave(label)
+            }
+            S::With(s) if let Some(label) = self.label(&s.items[0].context_expr, "__block__") => {
+                StmtKind::Block { label, body: self.block(&s.body)? }
+            }
             S::Expr(s) => StmtKind::Expr(self.expr(&s.value)?),
             S::Assign(s) => StmtKind::Assign {
                 targets: self.each(&s.targets, Self::target)?,
@@ -218,6 +224,13 @@ impl Converter<'_> {
             body: self.block(&handler.body)?,
             span: self.text.span(handler.range),
         })
+    }
+
+    /// The number in `marker(3)`, which is how rebuilt source spells jumps that Python lacks.
+    fn label(&self, expr: &ast::Expr, marker: &str) -> Option<u32> {
+        let call = expr.as_call_expr().filter(|_| self.text.source.rebuilt_from.is_some())?;
+        call.func.as_name_expr().filter(|name| name.id.as_str() == marker)?;
+        call.args.first()?.as_constant_expr()?.value.as_int()?.try_into().ok()
     }
 
     fn with_item(&mut self, item: &ast::WithItem) -> Result<WithItem> {

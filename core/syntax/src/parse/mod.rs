@@ -49,6 +49,9 @@ pub fn parse_function(source: Arc<Source>) -> Result<Arc<Function>, Diagnostic> 
     }
 }
 
+/// How the message starts when the text is not Python that the parser knows.
+pub const INVALID_SYNTAX: &str = "invalid syntax";
+
 pub fn parse_module(source: Arc<Source>) -> Result<Vec<Stmt>, Diagnostic> {
     Text { source, shift: 0 }.parse("", "")
 }
@@ -80,9 +83,13 @@ impl Text {
             (Some(range), _) => Err(self.too_deep(range)),
             (None, Ok(ast::Mod::Module(module))) => convert::module(self, &module.body),
             (None, Ok(_)) => unreachable!("the mode asks for a module"),
-            (None, Err(error)) => {
-                Err(self.error(error.error.to_string(), TextRange::empty(error.offset)))
-            }
+            (None, Err(error)) => Err(self.error(
+                format!(
+                    "{INVALID_SYNTAX}: {}",
+                    error.error.to_string().trim_start_matches("invalid syntax. ")
+                ),
+                TextRange::empty(error.offset),
+            )),
         }
     }
 

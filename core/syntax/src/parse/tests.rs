@@ -3,7 +3,7 @@ use expect_test::expect;
 use super::*;
 
 fn source(text: &str) -> Arc<Source> {
-    Arc::new(Source { path: "kernel.py".into(), text: text.into(), first_line: 10 })
+    Source::new("kernel.py", text, 10)
 }
 
 fn text(function: &Function, span: Span) -> &str {

@@ -72,3 +72,30 @@ def test_joining_into_an_operand(check):
 def test_a_cast_that_loses_the_kind_is_refused(njit):
     with pytest.raises(TypingError, match="cannot cast from float64"):
         njit(lambda a: np.concatenate((a, a), dtype=np.int64))(np.ones(2))
+
+
+def test_lists_of_arrays(check, rng):
+    def joined(a, n):
+        pieces = [a * k for k in range(n)]
+        return np.concatenate(pieces, -1), np.vstack(pieces), np.stack(pieces, 1), np.block(pieces)
+
+    for a in samples(rng, 1, layouts=["C"]):
+        for n in (0, 1, 5):
+            check(joined, a, n)
+
+
+def test_splits_are_lists_of_views(check, rng):
+    def pieces(a, cuts, axis):
+        parts = np.array_split(a, cuts, axis)
+        parts[0][...] = 0
+        return parts
+
+    def equal_pieces(a, n):
+        return np.hsplit(a, n), np.vsplit(a, n), np.dsplit(a, (1, n)), np.split(a, n, 2)
+
+    a = sample(rng, (4, 6, 2))
+    for axis in range(-4, 4):
+        for cuts in (0, 1, 3, 7, np.array([1, 3]), np.array([5, -2, 9]), np.array([], int)):
+            check(pieces, a, cuts, axis)
+    for n in range(-1, 4):
+        check(equal_pieces, a, n)

@@ -32,11 +32,7 @@ impl Frame<'_, '_> {
                     .map(|meaning| self.meaning(meaning))
                     .transpose();
             }
-            // The host knows only the name of a constant such as `numpy.add`.
-            Type::Static(Static::Builtin(path))
-                if let Some(id) = library().export(&path)
-                    && library().definition(id).kind == DefinitionKind::Attribute =>
-            {
+            _ if let Some(id) = self.named_constant(object) => {
                 let constant = self.definition(id)?;
                 return self.try_attribute(constant, name);
             }
@@ -63,6 +59,14 @@ impl Frame<'_, '_> {
         let class = Class::builtin("builtins.method", ClassKind::BoundMethod);
         let fields = [function, object];
         Ok(Some(self.pack(Type::record(class, self.types(&fields)), &fields)))
+    }
+
+    /// The host knows only the name of a constant such as `numpy.add`.
+    fn named_constant(&self, object: Value) -> Option<LibraryId> {
+        let Type::Static(Static::Builtin(path)) = self.ty(object) else { return None };
+        library()
+            .export(path)
+            .filter(|&id| library().definition(id).kind == DefinitionKind::Attribute)
     }
 
     pub fn set_attribute(&mut self, object: Value, name: &Name, value: Value) -> Flow<()> {
@@ -166,6 +170,10 @@ impl Frame<'_, '_> {
     pub fn item(&mut self, object: Value, index: Value) -> Flow<Value> {
         self.for_members(&[object, index], &|frame, operands| {
             let (object, index) = (operands[0], operands[1]);
+            if let Some(id) = frame.named_constant(object) {
+                let constant = frame.definition(id)?;
+                return frame.item(constant, index);
+            }
             if let Some(item) = frame.constant_item(object, index)? {
                 return Ok(item);
             }

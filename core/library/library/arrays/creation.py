@@ -21,7 +21,7 @@ from .dtypes import (
     weak_cast,
     working_type,
 )
-from .maps import assign, copied, elementwise, fill, require_writable, without_leading_ones
+from .maps import as_scalar, assign, copied, elementwise, fill, require_writable, without_leading_ones
 from .shapes import LONGEST_AXIS, as_int, as_ints, repeated
 from .ufunc import deliver
 
@@ -254,7 +254,7 @@ def linspace(
     count = as_int(num)
     if count < 0:
         raise ValueError(f"Number of samples, {count}, must be non-negative.")
-    low, high = as_operand(start), as_operand(stop)
+    low, high = as_scalar(as_operand(start)), as_scalar(as_operand(stop))
     common = numpy_type(op.promote(op.promote(low, high), float))
     element = as_element_type(dtype, common)
     first, last = np.astype(low, common), np.astype(high, common)

@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use keelback_runtime::{Clock, Environment, Stopped};
+use keelback_runtime::{Clock, Environment, Stopped, Text};
 use pyo3::prelude::*;
 
-use crate::package;
+use crate::{marshal, package};
 
 /// How a call treats the GIL.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,6 +67,12 @@ impl Interpreter {
 impl Environment for Interpreter {
     fn write(&mut self, text: &str) -> Result<(), Stopped> {
         self.with_stdout(|stdout| stdout.call_method1("write", (text,)).map(drop))
+    }
+
+    fn write_any(&mut self, text: Text<'_>) -> Result<(), Stopped> {
+        self.with_stdout(|stdout| {
+            stdout.call_method1("write", (marshal::text::string(stdout.py(), text)?,)).map(drop)
+        })
     }
 
     fn flush(&mut self) -> Result<(), Stopped> {

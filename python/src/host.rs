@@ -78,6 +78,11 @@ impl Host for LiveHost<'_, '_> {
             let bases = class.mro().iter().flat_map(|base| objects.identify(&base));
             return Ok(Binding::of(Type::tuple(bases)));
         }
+        if object.is_instance_of::<PyType>() && name == "has_own_text" {
+            let test = py.import("keelback.subclasses").and_then(|it| it.getattr("has_own_text"));
+            let answer = self.check(test.and_then(|test| test.call1((&object,))?.is_truthy()))?;
+            return Ok(Binding::of(keelback_types::Static::Bool(answer)));
+        }
         // Asking first lets a lazy module import what it offers, and put it in its dict.
         let value = self.check(object.getattr_opt(name))?;
         let module = self.check(object.cast::<PyModule>().map_err(PyErr::from))?;

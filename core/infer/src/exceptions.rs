@@ -119,11 +119,32 @@ impl Frame<'_, '_> {
         Ok(self.pack(Type::record(class, self.types(&values)), &values))
     }
 
-    pub fn format_string(&mut self, expr: &Expr) -> Flow<Value> {
-        let text = self.message(expr)?;
-        match self.as_static(text) {
-            Some(_) => Ok(text),
-            None => self.call_export("hooks.format", &[text]),
+    /// An f-string. Each field becomes text before the next is evaluated, which might change it.
+    pub fn format_string(&mut self, parts: &[FormatPart]) -> Flow<Value> {
+        let (mut pieces, mut constant) = (Values::new(), String::new());
+        for part in parts {
+            let (value, conversion, spec) = match part {
+                FormatPart::Text(text) => {
+                    constant.push_str(text);
+                    continue;
+                }
+                FormatPart::Field { value, conversion, spec } => {
+                    (self.expression(value)?, conversion, spec)
+                }
+            };
+            if let (Some(text), None, []) = (self.constant_text(value), conversion, &spec[..]) {
+                constant.push_str(&text);
+                continue;
+            }
+            let conversion = self.constant_str(&String::from_iter(conversion));
+            let spec = self.format_string(spec)?;
+            pieces.push(self.constant_str(&std::mem::take(&mut constant)));
+            pieces.push(self.call_export("hooks.format_field", &[value, conversion, spec])?);
+        }
+        pieces.push(self.constant_str(&constant));
+        match pieces[..] {
+            [whole] => Ok(whole),
+            _ => self.call_export("hooks.concatenate", &pieces),
         }
     }
 

@@ -47,7 +47,7 @@ impl Frame<'_, '_> {
             }
             ExprKind::Str(text) => Ok(self.constant(Static::Str(text.clone()))),
             ExprKind::Bytes(bytes) => Ok(self.constant(Static::Bytes(bytes.clone()))),
-            ExprKind::Format(_) => self.format_string(expr),
+            ExprKind::Format(parts) => self.format_string(parts),
             ExprKind::Name(name) => self.name(name),
             ExprKind::Tuple(items) => self.tuple_display(items, Self::expression),
             ExprKind::List(items) => {

@@ -38,6 +38,7 @@ mod patterns;
 mod raised;
 mod signature;
 mod statements;
+mod templates;
 mod variables;
 
 use keelback_ir::low::Target;

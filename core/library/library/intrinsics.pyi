@@ -175,6 +175,19 @@ def move(to: Pointer, source: Pointer, bytes: int) -> None: ...
 def make_text(like: Value, data: Pointer, length: int, form: int) -> Value:
     """A `str` or a `bytes`, whichever `like` is."""
 
+def parse_template(template: str | bytes, is_percent: bool) -> tuple[Value, int]:
+    """The pieces of a constant template, as `templates.rs` describes, and how many arguments they
+    take in turn."""
+
+def own_class_name(value: Value) -> str:
+    """`type(value).__name__`."""
+
+def name_of_class(of: Value) -> str:
+    """The dotted name of a class or a builtin, without "builtins."."""
+
+def has_own_text(exception: Value) -> bool:
+    """Whether its class may show something other than the arguments that it was called with."""
+
 # Arrays. `typed::Op` gives the meanings. No axis is longer than 2**56.
 
 def view(data: Pointer, shape: Shape, strides: Shape, order: str, writable: bool) -> Array: ...

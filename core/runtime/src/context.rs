@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use crate::Word;
+use crate::{Text, Word};
 
 /// Lives in memory that compiled code can reach. Every compiled function is given its address.
 #[repr(C)]
@@ -48,6 +48,11 @@ impl Context {
 pub trait Environment {
     /// Writes to standard output.
     fn write(&mut self, text: &str) -> Result<(), Stopped>;
+
+    /// Like `write`, for an environment that can do better with a lone surrogate than replace it.
+    fn write_any(&mut self, text: Text<'_>) -> Result<(), Stopped> {
+        self.write(&text.to_string_lossy())
+    }
 
     /// Sends on whatever `write` has held back.
     fn flush(&mut self) -> Result<(), Stopped> {

@@ -4,7 +4,6 @@
 //! [`Word`], whatever the target's own pointer width.
 
 mod context;
-mod format;
 pub mod header;
 mod heap;
 mod routine;

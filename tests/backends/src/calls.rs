@@ -78,10 +78,11 @@ fn endless_recursion_is_stopped_in_time() {
 #[test]
 fn routines_reach_the_environment() {
     let text = "naïve\n";
+    let (units, shift) = keelback_runtime::Text::units_of(text);
     let mut module = module([], &[], |b, context, _| {
-        let words = b.value(Op::Slot { bytes: 16 }, &[], Ty::PTR);
-        let slice =
-            [b.value(Op::Data(DataId::from_u32(0)), &[], Ty::PTR), b.int(text.len() as i64)];
+        let words = b.value(Op::Slot { bytes: 24 }, &[], Ty::PTR);
+        let data = b.value(Op::Data(DataId::from_u32(0)), &[], Ty::PTR);
+        let slice = [data, b.int(units.len() as i64), b.int(shift.into())];
         for (index, word) in (0..).zip(slice) {
             let pointer = b.offset(words, 8 * index);
             b.effect(Op::Store(Access::Context), &[pointer, word]);
@@ -92,7 +93,7 @@ fn routines_reach_the_environment() {
         };
         ["write", "poll", "write"].map(invoke).to_vec()
     });
-    module.data.push(text.as_bytes().into());
+    module.data.push(units.into());
     on_every_backend(&module, |machine| {
         let mut log = Log::default();
         assert_eq!(machine.run(&[], 3, &mut log), Some(vec![1, 0, 1]));

@@ -54,7 +54,7 @@ fn routines_refuse_addresses_outside_the_memory() {
     assert_eq!(trap(&writes_its_arguments(), &[u32::MAX.into()]), reason);
 
     let mut instance = wasm_instance(&writes_its_arguments());
-    let words = instance.allocate(16, 0, 0).unwrap() + Word::from(header::PAYLOAD);
+    let words = instance.allocate(24, 0, 0).unwrap() + Word::from(header::PAYLOAD);
     for slice in [[1 << 31, 1], [words, 1 << 31], [words, Word::MAX], [Word::MAX, 2]] {
         // SAFETY: the block is live, and has that many bytes.
         let bytes = unsafe { instance.bytes(words, 16) }.unwrap();

@@ -3,11 +3,14 @@
 use keelback_ir::Value;
 use keelback_runtime::Text;
 use keelback_types::typed::Op;
-use keelback_types::{Static, TextKind, Type};
+use keelback_types::{Origin, Static, TextKind, Type};
 
+use crate::classes::{class_name, name_of_class};
 use crate::coerce::Conversion;
+use crate::compilation::Question;
 use crate::failure::Flow;
 use crate::frame::Frame;
+use crate::templates;
 
 impl Frame<'_, '_> {
     pub(super) fn text_intrinsic(&mut self, name: &str, values: &[Value]) -> Flow<Option<Value>> {
@@ -16,6 +19,33 @@ impl Frame<'_, '_> {
                 if let Some(kind) = self.ty(like).text_kind() =>
             {
                 self.make_text(kind, data, length, form)?
+            }
+            ("parse_template", &[template, is_percent]) => {
+                let template: String = match self.as_static(template) {
+                    Some(Static::Bytes(bytes)) => bytes.iter().copied().map(char::from).collect(),
+                    _ => self.constant_name(template)?.into(),
+                };
+                match templates::parse(&template, self.known_int(is_percent)? != 0) {
+                    Ok(parsed) => self.body.new_value(parsed),
+                    Err(message) => return self.raise_builtin("builtins.ValueError", &message),
+                }
+            }
+            ("own_class_name", &[value]) => {
+                let name = class_name(self.ty(value));
+                self.constant_str(name.rsplit('.').next().unwrap_or_default())
+            }
+            ("name_of_class", &[class])
+                if let Some(name) = self.as_static(class).and_then(name_of_class) =>
+            {
+                self.constant_str(name.trim_start_matches("builtins."))
+            }
+            ("has_own_text", &[exception]) if let Type::Record(of) = self.ty(exception) => {
+                match of.class.origin {
+                    Origin::Host(class) => {
+                        self.ask(Question::Attribute, class, &"has_own_text".into())?
+                    }
+                    _ => self.constant(Static::Bool(false)),
+                }
             }
             _ => return Ok(None),
         }))

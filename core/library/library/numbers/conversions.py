@@ -17,6 +17,7 @@ from ..intrinsics import (
     reject,
     type_of,
 )
+from ..text.parsing import parse_float, parse_integer
 from . import half
 from .comparisons import rounding_error
 from .errors import check_overflow
@@ -35,10 +36,12 @@ from .machine import cast
 
 
 @implements("type.__call__")
-def construct(to: Type, real: Value = False, imag: Value = None) -> Number:
+def construct(to: Type, real: Value = False, imag: Value = None, *, base: Value = None) -> Number:
     if kind(to) == "O":
         reject(f"{to} cannot be called in compiled code")
-    if imag is not None:
+    if isinstance(real, (str, bytes)) and kind(to) != "b":
+        return _from_text(real, to, imag if base is None else base)
+    if imag is not None or base is not None:
         return _complex(to, real, imag)
     if kind(to) == "b":
         return _truth(real, to)
@@ -69,19 +72,15 @@ def _complex(to: Type, real: Value, imag: Value) -> Number:
 def _from_object(x: Value, to: Type) -> Value:
     if class_name(x) == "numpy.ndarray":
         return construct(to, x.item()) if is_python(to) else x.astype(to)
-    if kind(to) == "f" and class_name(x) == "builtins.str" and is_constant(x):
-        return cast(_named_float(x), to)
     reject(f"{x} cannot be converted to {to} in compiled code")
 
 
-def _named_float(name: str) -> Number:
-    if name in ("inf", "+inf", "Inf", "+Inf", "INF", "infinity", "Infinity"):
-        return 1e999
-    if name in ("-inf", "-Inf", "-INF", "-infinity", "-Infinity"):
-        return -1e999
-    if name in ("nan", "NaN", "NAN"):
-        return op.reinterpret(0x7FF8 << 48, FLOAT)
-    reject("only 'inf', '-inf' and 'nan' can be converted to a float in compiled code")
+def _from_text(s: Value, to: Type, base: Value) -> Number:
+    if to == INT or (is_integer(to) and base is None):
+        return narrow(parse_integer(s, op.variable(index(10 if base is None else base))), to)
+    if kind(to) != "f" or base is not None:
+        reject(f"{s} cannot be converted to {to} in compiled code")
+    return cast(parse_float(s), to)
 
 
 def integer(x: Number) -> Number:

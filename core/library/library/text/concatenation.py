@@ -59,18 +59,24 @@ def _appended(a: Value, b: Value) -> Value:
     return result
 
 
-def joined(pieces: Value) -> Value:
-    """A tuple of one or more texts as one. Neighbouring constant strings merge at compile time."""
-    merged = pieces[:1]
-    for piece in pieces[1:]:
-        if isinstance(piece, str) and is_constant((merged[-1], piece)):
-            merged = (*merged[:-1], merged[-1] + piece)
-        elif not (is_constant(piece) and len(piece) == 0):
-            merged = (*merged, piece)
-    return merged[0] if len(merged) == 1 else _joined(tuple(text(piece) for piece in merged))
+@implements("hooks.concatenate")
+def joined(*pieces: Value) -> Value:
+    """Strings as one. Neighbouring constants merge at compile time."""
+    merged: Value = ()
+    constant: Value = ""
+    for piece in pieces:
+        if is_constant(piece):
+            constant += piece
+        else:
+            merged, constant = (*merged, constant, piece) if constant else (*merged, piece), ""
+    if len(merged) == 0:
+        return constant
+    merged = (*merged, constant) if constant else merged
+    return merged[0] if len(merged) == 1 else concatenated(tuple(text(x) for x in merged))
 
 
-def _joined(pieces: Value) -> Value:
+def concatenated(pieces: Value) -> Value:
+    """A tuple of run-time texts of one class as one."""
     count, unit_shift = op.variable(0), op.variable(0)
     for piece in pieces:
         count, unit_shift = op.add(count, length(piece)), op.maximum(unit_shift, shift(piece))

@@ -57,6 +57,11 @@ def operand(s: Value) -> Value:
     return s._data, size(s), shift(s)
 
 
+def recast(s: Value, like: Value) -> Value:
+    """The same one-byte units as the class of `like`, which is how Latin-1 converts."""
+    return make_text(like, s._data, s._length, 0)
+
+
 def code_at(s: Value, k: int) -> Value:
     if is_bytes(s) or op.equal(shift(s), 0):
         return op.convert(op.read(op.offset(s._data, k)), INT)

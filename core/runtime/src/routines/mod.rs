@@ -1,17 +1,23 @@
 //! Every routine. Native symbols, wasmtime imports and the library's names all derive from here.
 
+mod characters;
 mod environment;
 mod floats;
+mod formatting;
 mod fused;
 mod integers;
 mod ordering;
+mod parsing;
 mod strings;
 mod sums;
 
 use crate::Signature;
 
 pub(crate) const TABLES: &[&[Signature]] = &[
+    characters::TABLE,
     environment::TABLE,
+    formatting::TABLE,
+    parsing::TABLE,
     fused::TABLE,
     floats::TABLE,
     integers::TABLE,

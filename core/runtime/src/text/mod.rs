@@ -1,7 +1,12 @@
 //! Text as compiled code holds it: code points of one, two or four bytes each.
 
+pub(crate) mod arrays;
+pub(crate) mod codecs;
+pub(crate) mod numbers;
+pub(crate) mod spec;
+pub(crate) mod unicode;
+
 use std::cmp::Ordering;
-use std::fmt;
 use std::ops::Range;
 
 /// Any code points, lone surrogates included. The units may be wider than they need to be.
@@ -165,12 +170,5 @@ impl<'a> Sink<'a> {
             }
         }
         self.shift = shift;
-    }
-}
-
-impl fmt::Write for Sink<'_> {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.push_str(text);
-        Ok(())
     }
 }

@@ -9,6 +9,7 @@ mod heap;
 mod routine;
 mod routines;
 mod scalar;
+mod sort;
 mod text;
 
 pub use context::{Clock, Context, Environment, Stopped};

@@ -12,6 +12,7 @@ from .. import intrinsics as op
 from ..intrinsics import Array, Number, Shape, Value, itemsize, kind, load, rank, record, shape
 from ..numbers import machine
 from ..numbers.floats import is_finite
+from ..numbers.machine import cast
 from .allocation import contiguous, new_array
 from .axes import as_axes, collapsed, is_among, other_axes
 from .dtypes import highest_int
@@ -148,13 +149,18 @@ def corrected(total: Number, lost: Number) -> Number:
 
 
 def fold_greatest(a: Array, lines: Lines, combine: Value, start: Number) -> Number:
-    """The maximum of floats, or NaN. It is taken over integers, which may go in any order."""
+    """The maximum of floats. It is taken over integers, which may go in any order.
+
+    A NaN outranks every number, unless `start` is one: then it is neutral, as for `fmax`.
+    """
     top = highest_int(op.number_type("i", itemsize(a)))
+    nan_key = op.select(op.equal(start, start), cast(top, ordinal(start)), -top)
 
-    def higher(key: Number, x: Number) -> Number:
-        return op.maximum(key, op.select(op.equal(x, x), ordinal(x), top))
+    def key_of(x: Number) -> Number:
+        return op.select(op.equal(x, x), ordinal(x), nan_key)
 
-    return from_ordinal(fold_each(a, lines, higher, ordinal(start)), start)
+    greatest = fold_each(a, lines, lambda key, x: op.maximum(key, key_of(x)), key_of(start))
+    return from_ordinal(greatest, start)
 
 
 def fold_least(a: Array, lines: Lines, combine: Value, start: Number) -> Number:

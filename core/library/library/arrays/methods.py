@@ -123,8 +123,8 @@ def neutral(ufunc: Value, element: Type) -> Number:
 def fold_for(ufunc: Value, element: Type) -> Callable[..., Value]:
     if ufunc.name == "add" and not is_integer(element):
         return folds.fold_sum
-    if ufunc.name in ("maximum", "minimum") and is_machine_float(element):
-        return folds.fold_greatest if ufunc.name == "maximum" else folds.fold_least
+    if ufunc.name in EXTREMES and is_machine_float(element):
+        return folds.fold_greatest if ufunc.name in ("maximum", "fmax") else folds.fold_least
     if ufunc.name in ("logical_and", "logical_or"):
         return folds.fold_until_changed
     return folds.fold_each

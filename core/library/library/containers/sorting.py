@@ -1,9 +1,10 @@
 """Stable sorting. Real keys go to the runtime's routines; others are merged here, by `<` alone."""
 
 from .. import intrinsics as op
-from ..intrinsics import Number, Pointer, Value, element_type, itemsize, kind, outlined
-from ..numbers.kinds import FLOAT, INT, fits_int64
+from ..intrinsics import Pointer, Value, element_type, itemsize, kind, outlined
+from ..numbers.kinds import INT
 from ..numbers.machine import cast
+from ..ordering.ranks import real_rank
 from .columns import at, get, new_column, put
 
 # Runs this long are sorted by insertion.
@@ -20,7 +21,12 @@ def sorted_column(column: Pointer, count: int, key: Value, reverse: bool) -> Poi
             put(keys, k, key(get(column, k)))
         return _arranged(column, _order(keys, count, reverse), count, reverse)
     if _is_real(column) and kind(column) == "i" and itemsize(column) == 8:
-        op.routine("sort_integers", column, count, reverse)
+        op.routine("sort_i8", column, count, 0, count)
+        for k in range(op.select(reverse, op.shift_right(count, 1), 0)):
+            opposite = _mirrored(k, count, True)
+            low, high = get(column, k), get(column, opposite)
+            put(column, k, high)
+            put(column, opposite, low)
         return column
     return _arranged(column, _order(column, count, reverse), count, reverse)
 
@@ -52,24 +58,15 @@ def _order(keys: Pointer, count: int, reverse: bool) -> Pointer:
 
     Reversing before and after keeps equal keys in their first order.
     """
-    room = op.add_exact(count, count)
-    order = new_column(INT, room)
+    order = new_column(INT, op.add_exact(count, count))
     if _is_real(keys):
+        ranks = at(order, count)
         for k in range(count):
-            put(order, op.add_exact(k, k), _rank(get(keys, _mirrored(k, count, reverse))))
-        op.routine("order_by_rank", order, room)
+            put(ranks, k, cast(real_rank(get(keys, _mirrored(k, count, reverse))), INT))
+        op.routine("order_ranks", order, count, ranks, count)
     else:
         _merge_sort(order, count, lambda k: get(keys, _mirrored(k, count, reverse)))
     return order
-
-
-def _rank(x: Number) -> Value:
-    """An int that is ordered as the number is. NaN comes last."""
-    if kind(x) != "f":
-        return cast(x, INT) if fits_int64(x) else op.bit_xor(cast(x, INT), -(2**63))
-    real = cast(x, FLOAT)
-    size = op.convert(op.reinterpret(op.absolute(real), INT), INT)
-    return op.select(op.less(real, 0.0), op.neg(size), size)
 
 
 def _merge_sort(order: Pointer, count: int, key_at: Value) -> None:

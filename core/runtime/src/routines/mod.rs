@@ -6,8 +6,8 @@ mod floats;
 mod formatting;
 mod fused;
 mod integers;
-mod ordering;
 mod parsing;
+mod sorting;
 mod strings;
 mod sums;
 
@@ -22,6 +22,6 @@ pub(crate) const TABLES: &[&[Signature]] = &[
     floats::TABLE,
     integers::TABLE,
     strings::TABLE,
-    ordering::TABLE,
+    sorting::TABLE,
     sums::TABLE,
 ];

@@ -1,0 +1,1 @@
+"""NumPy's statistics, histograms and sampled calculus."""

@@ -10,7 +10,7 @@ CHECKED := --config profile.dev.opt-level=1
 
 .DEFAULT_GOAL := demo
 .NOTPARALLEL:
-.PHONY: demo test lint format bench check-wasm32 check-install develop checked release toolchain
+.PHONY: demo test lint format docs bench check-wasm32 check-install develop checked release toolchain
 
 # Which build the demo runs on.
 BUILD ?= release
@@ -29,11 +29,15 @@ lint: .venv/.dev toolchain
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/python scripts/list-supported.py --check
 
 format: .venv/.dev
 	cargo fmt --all
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
+
+docs: .venv/.dev
+	$(BIN)/python scripts/list-supported.py
 
 bench: .venv/.bench release
 	$(BIN)/python bench/run.py $(ARGS)

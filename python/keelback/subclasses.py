@@ -14,7 +14,7 @@ _HARMLESS = frozenset({
 @functools.lru_cache(maxsize=64)
 def acts_as_ndarray(cls: type) -> bool:
     """Whether the class leaves every operator, method and attribute of arrays as it is."""
-    bases = [base for base in cls.__mro__ if base not in np.memmap.__mro__]
+    bases = [base for base in cls.__mro__ if base not in (*np.memmap.__mro__, np.recarray)]
     meaningful = set(dir(np.ndarray)) - _HARMLESS
     return all(meaningful.isdisjoint(vars(base)) for base in bases)
 

@@ -54,7 +54,7 @@ class _Scalar(Type):
     def cast_python_value(self, value: Any) -> Any:
         import numpy as np
 
-        dtype = np.dtype(self.name)
+        dtype = as_dtype(self)
         if dtype.kind in "iu" and isinstance(value, int):
             # Compiled casts wrap, where NumPy's would raise.
             value = np.uint64(value % 2**64)
@@ -93,6 +93,80 @@ class Complex(Number):
         self.underlying_float = Float(f"float{self.bitwidth // 2}")
 
 
+class _Time(_Scalar):
+    _stem: str
+
+    def __init__(self, unit: str) -> None:
+        super().__init__(f"{self._stem}[{unit}]")
+        self.unit = unit
+
+    @property
+    def dtype(self) -> Any:
+        import numpy as np
+
+        return np.dtype(f"{self._stem}[{self.unit or 'generic'}]")
+
+
+class NPDatetime(_Time):
+    _stem = "datetime64"
+
+
+class NPTimedelta(_Time):
+    _stem = "timedelta64"
+
+
+class NestedArray(Type):
+    """A field that is an array of a fixed shape."""
+
+    def __init__(self, dtype: Type, shape: tuple[int, ...]) -> None:
+        super().__init__(f"nestedarray({dtype}, {shape})")
+        self.dtype = dtype
+        self.shape = shape
+
+
+class Record(_Scalar):
+    """A structured dtype. Each field is a name and a dict of its `type` and `offset`."""
+
+    def __init__(self, fields: Iterable[tuple[str, Any]], size: int, aligned: bool) -> None:
+        self.fields = {name: (info["type"], info["offset"]) for name, info in fields}
+        shown = (f"{name}[type={ty};offset={at}]" for name, (ty, at) in self.fields.items())
+        super().__init__(f"Record({','.join(shown)};{size};{aligned})")
+        self.size = size
+        self.aligned = aligned
+
+    @staticmethod
+    def make_c_struct(name_types: Iterable[tuple[str, Type]]) -> Type:
+        """A record with these fields, laid out as a C compiler would."""
+        import numpy as np
+
+        return from_dtype(np.dtype([(name, as_dtype(ty)) for name, ty in name_types], align=True))
+
+    def __len__(self) -> int:
+        return len(self.fields)
+
+    def typeof(self, key: str) -> Any:
+        return self.fields[key][0]
+
+    def offset(self, key: str) -> Any:
+        return self.fields[key][1]
+
+    @property
+    def members(self) -> list[tuple[str, Type]]:
+        return [(name, self.typeof(name)) for name in sorted(self.fields, key=self.offset)]
+
+    @property
+    def dtype(self) -> Any:
+        import numpy as np
+
+        layout: Any = {
+            "names": list(self.fields),
+            "formats": [as_dtype(ty) for ty, _ in self.fields.values()],
+            "offsets": [offset for _, offset in self.fields.values()],
+            "itemsize": self.size,
+        }
+        return np.dtype(layout, align=self.aligned)
+
+
 class NoneType(Type):
     pass
 
@@ -116,7 +190,7 @@ class Array(Type):
         self, dtype: Type, ndim: int, layout: str, readonly: bool = False, aligned: bool = True
     ) -> None:
         if not isinstance(dtype, _Scalar):
-            raise TypeError(f"an array's elements must be numbers or bools, not {dtype!r}")
+            raise TypeError(f"an array's elements must be numbers, times or records, not {dtype!r}")
         if not isinstance(ndim, int) or not 0 <= ndim <= _MOST_AXES:
             raise ValueError(f"an array has 0 to {_MOST_AXES} axes, not {ndim!r}")
         if layout not in ("C", "F", "A"):
@@ -289,11 +363,35 @@ def from_dtype(dtype: Any) -> Type:
     """The type of the elements of arrays with this NumPy dtype."""
     import numpy as np
 
+    from keelback.dtypes import describe
+
     dtype = np.dtype(dtype)
+    if dtype.subdtype:
+        return NestedArray(from_dtype(dtype.base), dtype.shape)
+    if described := describe(dtype):
+        if dtype.kind != "V":
+            return (NPDatetime if dtype.kind == "M" else NPTimedelta)(*described[1])
+        size, fields, aligned = described[1]
+        infos = []
+        for name, element, shape, offset, _ in fields:
+            ty = Opaque(element) if isinstance(element, str) else from_dtype(element)
+            infos.append(
+                (name, {"type": NestedArray(ty, shape) if shape else ty, "offset": offset})
+            )
+        return Record(infos, size, aligned)
     found = [ty for ty in (boolean, *number_domain) if ty.name == dtype.name and dtype.isnative]
     if not found:
         raise TypeError(f"the dtype {dtype} is not supported")
     return found[0]
+
+
+def as_dtype(ty: Type) -> Any:
+    """The NumPy dtype of arrays with this element type."""
+    import numpy as np
+
+    if isinstance(ty, NestedArray):
+        return np.dtype((as_dtype(ty.dtype), ty.shape))
+    return ty.dtype if isinstance(ty, (Record, _Time)) else np.dtype(ty.name)
 
 
 boolean = bool_ = b1 = Boolean("bool")

@@ -75,9 +75,13 @@ pub fn scalar_dtype(py: Python<'_>, class: *mut ffi::PyTypeObject) -> Option<DTy
     scalars.iter().find(|(address, _)| *address == class.addr()).map(|(_, dtype)| *dtype)
 }
 
-/// What a `numpy.dtype` object stands for, if it is one that compiled code has.
+pub fn is_dtype(object: &Bound<'_, PyAny>) -> bool {
+    classes(object.py()).is_some_and(|classes| is_instance(object, classes.dtype))
+}
+
+/// The number type that a `numpy.dtype` object stands for, if compiled code has it.
 pub fn as_dtype(object: &Bound<'_, PyAny>) -> Option<DType> {
-    is_instance(object, classes(object.py())?.dtype).then_some(())?;
+    is_dtype(object).then_some(())?;
     // SAFETY: the object is a dtype.
     described(unsafe { &*object.as_ptr().cast() })
 }
@@ -119,7 +123,13 @@ impl<'py> Array<'py> {
     pub fn copy_of(py: Python<'py>, bytes: &[u8]) -> PyResult<Self> {
         // SAFETY: given no data, NumPy allocates room for this many bytes.
         unsafe {
-            let array = Self::new(py, DType::UINT8, &[bytes.len() as isize], ptr::null(), 0, 0)?;
+            let array = Self::new(
+                dtype_object(py, DType::UINT8)?,
+                &[bytes.len() as isize],
+                ptr::null(),
+                0,
+                0,
+            )?;
             array.fields().data.cast::<u8>().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
             Ok(array)
         }
@@ -129,13 +139,18 @@ impl<'py> Array<'py> {
     ///
     /// # Safety
     /// The view's elements are in this process, and are valid for as long as `base` lives.
-    pub unsafe fn over(view: &View, base: Bound<'py, PyAny>) -> PyResult<Self> {
+    pub unsafe fn over(view: &View<'py>, base: Bound<'py, PyAny>) -> PyResult<Self> {
         let py = base.py();
         let flags = if view.writable { npyffi::NPY_ARRAY_WRITEABLE } else { 0 };
         // SAFETY: the caller vouches for the memory. NumPy takes over the reference to `base`.
         unsafe {
-            let array =
-                Self::new(py, view.dtype, &view.shape, view.strides.as_ptr(), view.address, flags)?;
+            let array = Self::new(
+                view.dtype.clone(),
+                &view.shape,
+                view.strides.as_ptr(),
+                view.address,
+                flags,
+            )?;
             match PY_ARRAY_API.PyArray_SetBaseObject(py, array.0.as_ptr().cast(), base.into_ptr()) {
                 0 => Ok(array),
                 _ => Err(PyErr::fetch(py)),
@@ -144,14 +159,13 @@ impl<'py> Array<'py> {
     }
 
     unsafe fn new(
-        py: Python<'py>,
-        dtype: DType,
+        descriptor: Bound<'py, PyAny>,
         shape: &[isize],
         strides: *const isize,
         address: usize,
         flags: c_int,
     ) -> PyResult<Self> {
-        let descriptor = dtype_object(py, dtype)?;
+        let py = descriptor.py();
         // SAFETY: NumPy takes over the descriptor, and only reads the shape and the strides.
         unsafe {
             let array = PY_ARRAY_API.PyArray_NewFromDescr(
@@ -188,7 +202,12 @@ impl<'py> Array<'py> {
         classes(self.0.py()).is_none_or(|classes| classes.array != self.0.get_type_ptr().addr())
     }
 
-    /// `None` if compiled code lacks it.
+    pub fn dtype_object(&self) -> Bound<'py, PyAny> {
+        // SAFETY: an array owns its descriptor.
+        unsafe { Bound::from_borrowed_ptr(self.0.py(), self.fields().descr.cast()) }
+    }
+
+    /// `None` unless it is a number type that compiled code has.
     #[inline]
     pub fn dtype(&self) -> Option<DType> {
         // SAFETY: an array owns its descriptor.
@@ -234,36 +253,43 @@ impl<'py> Array<'py> {
     }
 
     /// Whether the view has the same elements in the same places, with the same access.
-    pub fn is(&self, view: &View) -> bool {
+    pub fn is(&self, view: &View<'py>) -> bool {
         let mut strides = self.strides().iter().zip(&view.strides).zip(&view.shape);
         (self.address(), self.shape()) == (view.address, &view.shape)
-            && (self.dtype(), self.is_writable()) == (Some(view.dtype), view.writable)
+            && self.is_writable() == view.writable
+            && (self.dtype_object().is(&view.dtype)
+                || view.dtype.eq(self.dtype_object()).unwrap_or(false))
             && (view.is_empty() || strides.all(|((a, b), &length)| a == b || length == 1))
     }
 
-    /// `None` if compiled code lacks its dtype.
-    pub fn view(&self) -> Option<View> {
-        Some(View {
-            dtype: self.dtype()?,
+    pub fn view(&self) -> View<'py> {
+        View {
+            dtype: self.dtype_object(),
             address: self.address(),
             shape: self.shape().into(),
             strides: self.strides().into(),
             writable: self.is_writable(),
-        })
+        }
     }
 }
 
 /// Where an array's elements are, in this process or in a guest.
 #[derive(Clone)]
-pub struct View {
-    pub dtype: DType,
+pub struct View<'py> {
+    /// A `numpy.dtype`.
+    pub dtype: Bound<'py, PyAny>,
     pub address: usize,
     pub shape: SmallVec<[isize; 4]>,
     pub strides: SmallVec<[isize; 4]>,
     pub writable: bool,
 }
 
-impl View {
+impl View<'_> {
+    pub fn item_size(&self) -> usize {
+        // SAFETY: the object is a dtype.
+        unsafe { npyffi::PyDataType_ELSIZE(self.dtype.py(), self.dtype.as_ptr().cast()) as usize }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.shape.contains(&0)
     }
@@ -273,7 +299,7 @@ impl View {
         if self.is_empty() {
             return Some(self.address..self.address);
         }
-        let mut extent = self.address..self.address.checked_add(self.dtype.bytes.into())?;
+        let mut extent = self.address..self.address.checked_add(self.item_size())?;
         for (length, &stride) in self.shape.iter().zip(&self.strides) {
             let end = if stride < 0 { &mut extent.start } else { &mut extent.end };
             *end = end.checked_add_signed(length.checked_sub(1)?.checked_mul(stride)?)?;
@@ -298,6 +324,6 @@ impl View {
         let axes = self.strides.iter().zip(&self.shape);
         let mut axes: Vec<_> = axes.map(|(by, &n)| (by.unsigned_abs(), n as usize)).collect();
         axes.sort_unstable();
-        walk(&axes, extent.start..extent.start + usize::from(self.dtype.bytes), visit);
+        walk(&axes, extent.start..extent.start + self.item_size(), visit);
     }
 }

@@ -7,6 +7,7 @@
 mod array;
 mod backend;
 mod dispatcher;
+mod dtypes;
 mod environment;
 mod exception;
 mod guard;

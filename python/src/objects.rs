@@ -12,7 +12,7 @@ use pyo3::{IntoPyObjectExt, PyTraverseError, PyVisit, intern};
 use rustc_hash::FxHashMap;
 
 use crate::dispatcher::Dispatcher;
-use crate::{array, package, type_objects};
+use crate::{array, dtypes, package, type_objects};
 
 /// The objects behind some [`HostId`]s. An id is an address, so it lasts while its object is here.
 #[derive(Default)]
@@ -92,14 +92,14 @@ impl Objects {
             Static::Function(Home::Host(self.keep(object)))
         } else if object.is_instance_of::<PyModule>() {
             Static::Namespace(self.keep(object))
-        } else if let Some(dtype) = array::as_dtype(object) {
-            Static::DType(numpy(dtype))
+        } else if let Some(dtype) = dtypes::identify(object) {
+            dtype
         } else if let Some(dtype) = class.and_then(|c| array::scalar_dtype(py, c.as_type_ptr())) {
             Static::Type(numpy(dtype))
         } else if let Some(kind) = type_objects::as_text_kind(object) {
             Static::Type(kind.ty().into())
-        } else if let Some(dtype) = type_objects::as_dtype(object) {
-            Static::Type(numpy(dtype))
+        } else if let Some(element) = type_objects::as_element(object) {
+            Static::Type(element.into())
         } else if let Some(declared) = type_objects::as_declared(object) {
             Static::Type(declared.into())
         } else {
@@ -152,10 +152,7 @@ impl Objects {
             Static::Str(text) => text.into_bound_py_any(py),
             Static::Bytes(bytes) => Ok(PyBytes::new(py, bytes).into_any()),
             Static::Type(ty) => self.class_of(py, ty),
-            Static::DType(element) => match element.as_number() {
-                Some(number) => array::dtype_object(py, number.dtype),
-                None => Err(has_no_object(value)),
-            },
+            Static::DType(element) => dtypes::object(py, element),
             Static::Class(class) => self.class(py, class),
             Static::Function(Home::Host(id)) | Static::Namespace(id) => Ok(self.get(py, *id)),
             Static::Function(Home::Library(_)) | Static::LibraryModule(_) | Static::Elements(_) => {

@@ -1,14 +1,16 @@
 //! Between the compiler's types and the objects of `keelback.types`.
 
 use keelback_compiler::Signature;
-use keelback_types::{ArrayType, DType, Elements, Number, Order, Static, TextKind, Type};
+use keelback_types::{
+    ArrayType, BuiltinRecord, DType, Elements, Number, Order, Static, TextKind, Type,
+};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use crate::marshal::containers::Kind;
 use crate::marshal::containers::typing::container_type;
-use crate::package;
+use crate::{dtypes, package};
 
 const CONTAINERS: [(Kind, &str, &str); 3] = [
     (Kind::List, "List", "ListType"),
@@ -26,6 +28,12 @@ pub fn to_python<'py>(py: Python<'py>, ty: &Type) -> PyResult<Bound<'py, PyAny>>
         Type::Number(number) => member(py, &number.dtype.to_string()),
         Type::Static(Static::None) => member(py, "none"),
         _ if let Some(kind) = ty.text_kind() => member(py, text_name(kind)),
+        Type::Record(_) if ty.dtype_kind().is_some() => {
+            member(py, "from_dtype")?.call1((dtypes::object(py, ty)?,))
+        }
+        _ if let Some((BuiltinRecord::Void, [Type::Array(cell)])) = ty.as_builtin_record() => {
+            to_python(py, &cell.element)
+        }
         Type::Array(array) => {
             let element = to_python(py, &array.element)?;
             let layout = array.order.to_string();
@@ -58,12 +66,21 @@ pub fn all_to_python<'py>(py: Python<'py>, types: &[Type]) -> PyResult<Bound<'py
 }
 
 /// The dtype of one of the number types, such as `keelback.float32`.
-pub fn as_dtype(object: &Bound<'_, PyAny>) -> Option<DType> {
+fn as_dtype(object: &Bound<'_, PyAny>) -> Option<DType> {
     let py = object.py();
     let is = |class| object.is_instance(&member(py, class).ok()?).ok();
     (is("Number")? || is("Boolean")?).then_some(())?;
     let name: String = object.getattr("name").ok()?.extract().ok()?;
     DType::all().find(|dtype| dtype.to_string() == name)
+}
+
+/// The element type of arrays of one of the objects of `keelback.types`.
+pub fn as_element(object: &Bound<'_, PyAny>) -> Option<Type> {
+    object.is_instance(&member(object.py(), "_Scalar").ok()?).ok()?.then_some(())?;
+    match as_dtype(object) {
+        Some(dtype) => Some(Number::numpy(dtype).into()),
+        None => dtypes::element(&object.getattr("dtype").ok()?),
+    }
 }
 
 pub fn as_text_kind(object: &Bound<'_, PyAny>) -> Option<TextKind> {
@@ -91,6 +108,9 @@ pub fn declared(object: &Bound<'_, PyAny>) -> PyResult<Type> {
         Ok(declared_number(dtype).into())
     } else if let Some(kind) = as_text_kind(object) {
         Ok(kind.ty())
+    } else if let Some(element) = as_element(object) {
+        let cell = Type::Array(ArrayType::new(element.clone(), 0, Order::C, true));
+        Ok(element.structure_size().map_or(element, |_| BuiltinRecord::Void.of(vec![cell])))
     } else if is("NoneType")? {
         Ok(Type::NONE)
     } else if is("BaseTuple")? {
@@ -103,7 +123,7 @@ pub fn declared(object: &Bound<'_, PyAny>) -> PyResult<Type> {
         let types = all_declared(&object.getattr("element_types")?)?;
         Ok(Type::Object(container_type(kind, Elements { open: None, types }, None)))
     } else if is("Array")?
-        && let Some(dtype) = as_dtype(&object.getattr("dtype")?)
+        && let Some(element) = as_element(&object.getattr("dtype")?)
     {
         let order = match object.getattr("layout")?.extract()? {
             'C' => Order::C,
@@ -112,7 +132,7 @@ pub fn declared(object: &Bound<'_, PyAny>) -> PyResult<Type> {
         };
         let rank = object.getattr("ndim")?.extract()?;
         let writable = object.getattr("mutable")?.is_truthy()?;
-        Ok(Type::Array(ArrayType::new(Number::numpy(dtype).into(), rank, order, writable)))
+        Ok(Type::Array(ArrayType::new(element, rank, order, writable)))
     } else {
         Err(PyTypeError::new_err(format!("the type {object} cannot be declared")))
     }

@@ -10,9 +10,9 @@ use rustc_hash::FxHashMap;
 use crate::array::Array;
 use crate::marshal::containers::shared::Container;
 use crate::marshal::containers::{self, Kind};
-use crate::marshal::{number, text};
+use crate::marshal::{number, text, views};
 use crate::objects::Objects;
-use crate::package;
+use crate::{dtypes, package};
 
 /// The optimizer relies on this to prove that index arithmetic cannot overflow.
 const LONGEST_AXIS: isize = 1 << 56;
@@ -75,11 +75,19 @@ pub fn has_type(value: &Bound<'_, PyAny>, ty: &Type) -> bool {
             array.shape().len() == usize::from(wanted.rank)
                 && array.order() == wanted.order
                 && array.is_writable() == wanted.writable
-                && matches!(*wanted.element, Type::Number(n) if Some(n.dtype) == array.dtype())
+                && has_elements(array, &wanted.element)
                 && has_plain_meaning(array)
                 && is_within_limits(array)
         }),
         _ => has_other_type(value, ty),
+    }
+}
+
+#[inline(always)]
+fn has_elements(array: &Array<'_>, element: &Type) -> bool {
+    match element {
+        Type::Number(number) => array.dtype() == Some(number.dtype),
+        _ => dtypes::element(&array.dtype_object()).as_ref() == Some(element),
     }
 }
 
@@ -195,6 +203,15 @@ impl Typer<'_> {
         match text::kind_of(value) {
             Some(kind) if self.constant => Ok(constant_text(value).map_or(kind.ty(), Type::from)),
             Some(kind) => Ok(kind.ty()),
+            None if let Some((class, array)) = views::array_over(value) => {
+                let array = array_type(&array)?;
+                let is_time = class.is_time();
+                Ok(if is_time {
+                    (*array.element).clone()
+                } else {
+                    class.of(vec![Type::Array(array)])
+                })
+            }
             None => Ok(self.objects.identify(value)?),
         }
     }
@@ -207,13 +224,12 @@ fn array_type(array: &Array<'_>) -> Result<ArrayType, Diagnostic> {
             .note("the class changes what operations on an array mean")
             .help("if its elements alone matter, pass `numpy.asarray(...)` of it"));
     }
-    let Some(dtype) = array.dtype() else {
+    let Some(element) = dtypes::element(&array.dtype_object()) else {
         return Err(unsupported_dtype(array).unwrap_or_else(|e| Diagnostic::new(e.to_string())));
     };
     if !is_within_limits(array) {
         return Err(Diagnostic::new("an array's axis may be at most 2**56 long"));
     }
-    let element = keelback_types::Number::numpy(dtype).into();
     Ok(ArrayType::new(element, array.shape().len() as u8, array.order(), array.is_writable()))
 }
 
@@ -221,7 +237,7 @@ fn unsupported_dtype(array: &Array<'_>) -> PyResult<Diagnostic> {
     let dtype = array.object().getattr("dtype")?;
     Ok(if dtype.getattr("isnative")?.is_truthy()? {
         Diagnostic::new(format!("arrays of dtype `{dtype}` are not supported"))
-            .help("convert it to a bool, integer, float or complex dtype with `astype`")
+            .help("use numbers, times in a plain unit, or structures of them with no titles")
     } else {
         Diagnostic::new(format!("byte-swapped arrays (dtype `{dtype}`) are not supported"))
             .help("convert it with `a.astype(a.dtype.newbyteorder('='))`")

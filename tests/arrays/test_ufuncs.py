@@ -236,3 +236,17 @@ def test_reduceat(check, rng):
     for starts in ([0, 2, 2, 4, 1], [3], [0, 6], [-1]):
         for axis in (0, 1):
             check(lambda a, starts, k: np.add.reduceat(a, starts, k), a, np.array(starts), axis)
+
+
+def test_errstate_may_only_silence(check, njit):
+    def quotient(a):
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return a / 0
+
+    def strict(a):
+        with np.errstate(all="raise"):
+            return a / 0
+
+    check(quotient, np.arange(2.0))
+    with pytest.raises(TypingError, match="errstate"):
+        njit(strict)(np.arange(2.0))

@@ -22,6 +22,8 @@ def differences(path, actual, expected, tolerance):
         yield f"{path}: {describe(actual)}, expected {describe(plain)}"
     elif isinstance(expected, np.ndarray):
         yield from array_differences(path, actual, expected, tolerance)
+    elif isinstance(expected, np.datetime64 | np.timedelta64 | np.void):
+        yield from array_differences(path, np.asarray(actual), np.asarray(expected), tolerance)
     elif isinstance(plain, float | complex):
         if not matches(np.asarray(actual), np.asarray(expected), tolerance):
             yield f"{path}: {actual!r}, expected {plain!r}"
@@ -82,6 +84,8 @@ def matches(actual, expected, tolerance):
 
 
 def as_python(value):
+    if isinstance(value, np.timedelta64):
+        return value
     return value.item() if isinstance(value, np.number | np.bool_ | np.str_) else value
 
 

@@ -51,7 +51,10 @@ impl Frame<'_, '_> {
             }
             _ => {}
         }
-        let Some(member) = self.member(object, name) else { return Ok(None) };
+        let Some(member) = self.member(object, name) else {
+            let name = self.constant_str(name);
+            return self.try_method(object, "__getattr__", &[name]);
+        };
         let function = self.constant(Static::Function(Home::Library(member)));
         if library().definition(member).kind == DefinitionKind::Attribute {
             return self.call_positional(function, &[object]).map(Some);

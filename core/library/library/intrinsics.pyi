@@ -72,7 +72,7 @@ def dtype_of(element: Type) -> Value:
     """The `numpy.dtype` object. A Python number type gives NumPy's default for it."""
 
 def kind(of: Type) -> str:
-    """As `numpy.dtype.kind`; "O" for whatever is not a number."""
+    """As `numpy.dtype.kind`; "O" for whatever no array holds."""
 
 def itemsize(of: Type) -> int: ...
 def is_python(of: Type) -> bool:
@@ -229,6 +229,9 @@ def placeholder(of: Type) -> Value:
 def holds_references(of: Type) -> bool: ...
 def holds_tables(of: Type) -> bool:
     """Whether there is a dict or a set anywhere in it."""
+
+def builtin_record(name: str, *fields: Value) -> Value:
+    """A time, structure, structured scalar or buffer. `BuiltinRecord` gives their fields."""
 
 def fields_of(record: Value) -> tuple[Value, ...]: ...
 def field_names(record: Value) -> tuple[str, ...]: ...

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::{ArrayType, ClassKind, DType, NumberKind, Order, Origin, Static, Type};
+use crate::{ArrayType, BuiltinRecord, ClassKind, DType, NumberKind, Order, Origin, Static, Type};
 
 impl Display for DType {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -73,6 +73,9 @@ impl Display for Type {
                 [Self::Static(Static::None), some] => write!(f, "Optional({some})"),
                 _ => f.write_str(&list(members, " | ")),
             },
+            _ if let Some((class, fields)) = self.as_builtin_record() => {
+                builtin_record(f, class, fields)
+            }
             Self::Record(composite) | Self::Object(composite) => {
                 let class = &composite.class;
                 match (&class.origin, class.kind) {
@@ -86,6 +89,22 @@ impl Display for Type {
                 }
             }
         }
+    }
+}
+
+fn builtin_record(f: &mut Formatter<'_>, class: BuiltinRecord, fields: &[Type]) -> fmt::Result {
+    let name = class.name().rsplit('.').next().unwrap_or_default();
+    match (class, fields) {
+        (_, [Type::Static(Static::Str(unit)), _]) => write!(f, "{name}[{unit}]"),
+        (BuiltinRecord::Void, [Type::Array(cell)]) => cell.element.fmt(f),
+        (_, [Type::Array(array)]) => {
+            write!(f, "{name}({}, {}d, {})", array.element, array.rank, array.order)
+        }
+        (_, [_, Type::Tuple(fields), _]) => {
+            let names = fields.iter().filter_map(|field| field.parts()?.first().cloned());
+            write!(f, "Record({})", list(&names.collect::<Vec<_>>(), ", "))
+        }
+        _ => f.write_str(name),
     }
 }
 

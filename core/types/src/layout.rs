@@ -83,7 +83,8 @@ impl Type {
 
     /// The layout of a value of this type behind a pointer, or as an array's element.
     pub fn layout(&self) -> Layout {
-        Layout::of(std::slice::from_ref(self))
+        let layout = Layout::of(std::slice::from_ref(self));
+        Layout { bytes: self.structure_size().unwrap_or(layout.bytes), ..layout }
     }
 }
 

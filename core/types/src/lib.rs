@@ -1,5 +1,6 @@
 //! Types, their representation, and the typed IR.
 
+mod builtin_records;
 mod class;
 mod display;
 mod elements;
@@ -11,6 +12,7 @@ mod text;
 mod ty;
 pub mod typed;
 
+pub use builtin_records::BuiltinRecord;
 pub use class::{Class, ClassKind, Closure, Home, HostId, LibraryId, Origin};
 pub use elements::{Elements, OpenId};
 pub use number::{DType, Number, NumberKind};

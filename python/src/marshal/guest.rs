@@ -49,7 +49,7 @@ impl<'a, 'py, H: Heap> Guest<'a, 'py, H> {
         let mut guest =
             Self { heap, texts: Vec::new(), lent: Vec::new(), regions: Vec::new(), ledger: None };
         values.for_each(|value| for_each_array(value, &mut |array| guest.lent.push(array.clone())));
-        let extent = |array: &Array<'py>| Some((array.view()?.extent()?, array.clone()));
+        let extent = |array: &Array<'py>| Some((array.view().extent()?, array.clone()));
         let extents: Option<Vec<_>> = guest.lent.iter().map(extent).collect();
         let mut extents = extents.ok_or_else(no_room)?;
         extents.sort_by_key(|(extent, _)| (extent.start, extent.is_empty()));
@@ -90,7 +90,7 @@ impl<'a, 'py, H: Heap> Guest<'a, 'py, H> {
         is_wanted: impl Fn(&Array<'py>) -> bool,
         copy: impl Fn(*mut u8, &mut [u8]),
     ) -> PyResult<()> {
-        for view in self.lent.iter().filter(|array| is_wanted(array)).flat_map(Array::view) {
+        for view in self.lent.iter().filter(|array| is_wanted(array)).map(Array::view) {
             let (region, extent) = region_of(&self.regions, &view)?;
             let start = extent.start.wrapping_add(region.shift) as Word;
             // SAFETY: the extent is within the region's block.
@@ -151,8 +151,13 @@ impl<'py, H: Heap> Memory<'py> for Guest<'_, 'py, H> {
     }
 
     fn lend(&mut self, array: &Array<'py>) -> Lean<[Word; 2]> {
-        let (region, _) = region_of(&self.regions, &array.view().ok_or_else(outside_memory)?)?;
+        let (region, _) = region_of(&self.regions, &array.view())?;
         Ok([region.block, array.address().wrapping_add(region.shift) as Word])
+    }
+
+    fn hold(&mut self, _: &Array<'py>) -> Lean<()> {
+        // `lent` has an array over the same memory.
+        Ok(())
     }
 
     fn lend_bytes(&mut self, _: &Bound<'py, PyAny>, bytes: &[u8]) -> Lean<[Word; 2]> {
@@ -165,7 +170,12 @@ impl<'py, H: Heap> Memory<'py> for Guest<'_, 'py, H> {
         Ok([block, address])
     }
 
-    unsafe fn adopt(&mut self, py: Python<'py>, owner: Word, view: View) -> PyResult<Array<'py>> {
+    unsafe fn adopt(
+        &mut self,
+        py: Python<'py>,
+        owner: Word,
+        view: View<'py>,
+    ) -> PyResult<Array<'py>> {
         // SAFETY: the array is live, and so is its owner. A view is only made of memory that has
         // been seen to lie in a region, whose base keeps it alive.
         unsafe {
@@ -200,14 +210,14 @@ impl<H: Heap> Drop for Guest<'_, '_, H> {
 
 impl Region<'_> {
     /// The view's extent, if that is within the region.
-    fn holds(&self, view: &View) -> Option<Range<usize>> {
+    fn holds(&self, view: &View<'_>) -> Option<Range<usize>> {
         view.extent().filter(|it| self.host.start <= it.start && it.end <= self.host.end)
     }
 }
 
 fn region_of<'a, 'py>(
     regions: &'a [Region<'py>],
-    view: &View,
+    view: &View<'_>,
 ) -> PyResult<(&'a Region<'py>, Range<usize>)> {
     let found = regions.iter().find_map(|region| Some((region, region.holds(view)?)));
     found.ok_or_else(outside_memory)

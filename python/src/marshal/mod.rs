@@ -7,6 +7,7 @@ pub mod guest;
 pub mod native;
 pub mod number;
 pub mod text;
+pub mod views;
 
 use keelback_runtime::{Heap, Word};
 use keelback_types::{ArrayType, ClassKind, Composite, DType, NumberKind, Order, Static, Type};
@@ -19,7 +20,7 @@ use self::containers::Ledger;
 use crate::array::{Array, View};
 use crate::objects::{Objects, has_no_object};
 use crate::package::{self, Lean};
-use crate::typing;
+use crate::{dtypes, typing};
 
 pub type Words = SmallVec<[Word; 32]>;
 
@@ -41,11 +42,19 @@ pub trait Memory<'py> {
     /// Likewise for `bytes`, which `object` keeps alive and unchanged.
     fn lend_bytes(&mut self, object: &Bound<'py, PyAny>, bytes: &[u8]) -> Lean<[Word; 2]>;
 
+    /// Keeps an array that the caller does not have alive for as long as `self`.
+    fn hold(&mut self, array: &Array<'py>) -> Lean<()>;
+
     /// The Python array for one that the call gave back.
     ///
     /// # Safety
     /// `owner` and `view` are the leaves of a live array in this memory.
-    unsafe fn adopt(&mut self, py: Python<'py>, owner: Word, view: View) -> PyResult<Array<'py>>;
+    unsafe fn adopt(
+        &mut self,
+        py: Python<'py>,
+        owner: Word,
+        view: View<'py>,
+    ) -> PyResult<Array<'py>>;
 }
 
 /// Appends the leaves of `value`, converted to `ty`. They borrow from `memory`.
@@ -71,18 +80,27 @@ pub fn push<'py>(
         Type::Array(wanted) => {
             let array =
                 Array::of(value).filter(|array| array.shape().len() == usize::from(wanted.rank));
-            let array = array.ok_or_else(|| mismatch(value, ty))?;
-            let [owner, address] = memory.lend(array)?;
-            words.push(owner);
-            words.push(address);
-            array.shape().iter().for_each(|&length| words.push(length as Word));
-            if wanted.order == Order::Any {
-                array.strides().iter().for_each(|&stride| words.push(stride as Word));
-            }
-            Ok(())
+            push_array(memory, array.ok_or_else(|| mismatch(value, ty))?, wanted, words)
         }
         _ => push_other(memory, value, ty, words),
     }
+}
+
+#[inline(always)]
+fn push_array<'py>(
+    memory: &mut impl Memory<'py>,
+    array: &Array<'py>,
+    ty: &ArrayType,
+    words: &mut Words,
+) -> Lean<()> {
+    let [owner, address] = memory.lend(array)?;
+    words.push(owner);
+    words.push(address);
+    array.shape().iter().for_each(|&length| words.push(length as Word));
+    if ty.order == Order::Any {
+        array.strides().iter().for_each(|&stride| words.push(stride as Word));
+    }
+    Ok(())
 }
 
 fn push_other<'py>(
@@ -94,6 +112,7 @@ fn push_other<'py>(
     match (ty, value.cast_exact::<PyTuple>()) {
         (Type::Static(_), _) => Ok(()),
         _ if let Some(kind) = ty.as_run_time_text() => text::push(memory, value, kind, words),
+        _ if ty.as_builtin_record().is_some() => views::push(memory, value, ty, words),
         (Type::Object(container), _) => {
             containers::lend(memory, value, container).map(|block| words.push(block))
         }
@@ -138,6 +157,8 @@ pub fn for_each_array<'py>(value: &Bound<'py, PyAny>, visit: &mut impl FnMut(&Ar
         visit(array);
     } else if let Ok(items) = value.cast_exact::<PyTuple>() {
         items.as_slice().iter().for_each(|item| for_each_array(item, visit));
+    } else if let Some((_, array)) = views::array_over(value) {
+        visit(&array);
     } else if let Ok(columns) = containers::contents(value) {
         columns.iter().flatten().for_each(|item| for_each_array(item, visit));
     }
@@ -147,9 +168,9 @@ pub fn for_each_array<'py>(value: &Bound<'py, PyAny>, visit: &mut impl FnMut(&Ar
 pub fn can_return(ty: &Type) -> bool {
     match ty {
         Type::Never | Type::Static(_) | Type::Number(_) => true,
-        Type::Array(array) => array.element.as_number().is_some(),
+        Type::Array(array) => array.element.dtype_kind().is_some(),
         Type::Tuple(types) | Type::Union(types) => types.iter().all(can_return),
-        _ if ty.as_run_time_text().is_some() => true,
+        _ if ty.as_run_time_text().is_some() || ty.as_builtin_record().is_some() => true,
         Type::Record(record) => {
             let is_built_from_fields = match record.class.kind {
                 ClassKind::Exception | ClassKind::Message => true,
@@ -209,6 +230,7 @@ impl<'a, 'py, M: Memory<'py>> Reader<'a, 'py, M> {
             Type::Array(array) => self.array(array),
             Type::Tuple(types) => Ok(self.tuple(types)?.into_any()),
             _ if let Some(kind) = ty.as_run_time_text() => self.text(kind),
+            _ if let Some((class, _)) = ty.as_builtin_record() => self.view(class, ty),
             Type::Record(record) => self.record(record),
             Type::Union(members) => {
                 let held = self.next(1)[0] as usize;
@@ -261,16 +283,16 @@ impl<'a, 'py, M: Memory<'py>> Reader<'a, 'py, M> {
     }
 
     fn array(&mut self, ty: &ArrayType) -> PyResult<Bound<'py, PyAny>> {
-        let dtype = ty.element.as_number().ok_or_else(|| has_no_object(ty))?.dtype;
+        let dtype = dtypes::object(self.py, &ty.element)?;
         let rank = usize::from(ty.rank);
         let signed = |words: &[Word]| words.iter().map(|&word| word as isize).collect();
         let (pointer, shape): (_, SmallVec<_>) = (self.next(2), signed(self.next(rank)));
-        let strides = match ty.order {
+        let (address, strides) = (pointer[1] as usize, SmallVec::new());
+        let mut view = View { dtype, address, shape, strides, writable: ty.writable };
+        view.strides = match ty.order {
             Order::Any => signed(self.next(rank)),
-            order => contiguous_strides(&shape, dtype.bytes.into(), order),
+            order => contiguous_strides(&view.shape, view.item_size() as isize, order),
         };
-        let address = pointer[1] as usize;
-        let view = View { dtype, address, shape, strides, writable: ty.writable };
         // SAFETY: these are the leaves of a live array.
         Ok(unsafe { self.memory.adopt(self.py, pointer[0], view) }?.into_object())
     }
@@ -280,7 +302,11 @@ impl<'a, 'py, M: Memory<'py>> Reader<'a, 'py, M> {
 ///
 /// # Safety
 /// The view is that of a live array in `heap`.
-unsafe fn copy_out<'py>(py: Python<'py>, heap: &mut dyn Heap, view: View) -> PyResult<Array<'py>> {
+unsafe fn copy_out<'py>(
+    py: Python<'py>,
+    heap: &mut dyn Heap,
+    view: View<'py>,
+) -> PyResult<Array<'py>> {
     let extent = view.extent().ok_or_else(outside_memory)?;
     // SAFETY: the extent lies in the array's memory, and the copy holds all of it.
     unsafe {

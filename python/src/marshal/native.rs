@@ -66,13 +66,22 @@ impl<'py> Memory<'py> for Native<'py> {
         Ok([owner, array.address() as Word])
     }
 
+    fn hold(&mut self, array: &Array<'py>) -> Lean<()> {
+        self.block_for(array.object()).map(drop)
+    }
+
     #[inline]
     fn lend_bytes(&mut self, object: &Bound<'py, PyAny>, bytes: &[u8]) -> Lean<[Word; 2]> {
         let owner = if self.keeps_arrays { self.block_for(object)? } else { 0 };
         Ok([owner, bytes.as_ptr().expose_provenance() as Word])
     }
 
-    unsafe fn adopt(&mut self, py: Python<'py>, owner: Word, view: View) -> PyResult<Array<'py>> {
+    unsafe fn adopt(
+        &mut self,
+        py: Python<'py>,
+        owner: Word,
+        view: View<'py>,
+    ) -> PyResult<Array<'py>> {
         // SAFETY: the array is live, and its owner keeps its elements so. Foreign blocks are made
         // by `block_for`, and hold an object.
         unsafe {

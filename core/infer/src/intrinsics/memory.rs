@@ -3,7 +3,9 @@
 use keelback_ir::{FuncId, Value, Values};
 use keelback_library::library;
 use keelback_types::typed::{Body, Function, Kind, Op};
-use keelback_types::{ArrayType, DType, Home, Inlining, Number, Order, Static, Type};
+use keelback_types::{
+    ArrayType, BuiltinRecord, DType, Home, Inlining, Number, Order, Static, Type,
+};
 
 use crate::coerce::Conversion;
 use crate::compilation::Instance;
@@ -73,6 +75,18 @@ impl Frame<'_, '_> {
             ("strides", [_], Type::Array(array)) => {
                 self.value(Op::Strides, values, Type::indices(array.rank))
             }
+            ("builtin_record", [_, fields @ ..], Type::Static(Static::Str(name)))
+                if let Some(class) = BuiltinRecord::named(&name) =>
+            {
+                self.pack(class.of(self.types(fields)), fields)
+            }
+            // A structure's elements are views, so the library handles them, and never lazily.
+            ("load" | "store", _, Type::Array(_)) if self.has_structures(&values[..1]) => {
+                self.call_export(&format!("hooks.{name}_structure"), values)?
+            }
+            ("lazy_map", [_, _, _, operands @ ..], _) if self.has_structures(operands) => {
+                self.call_export("hooks.map_structures", values)?
+            }
             ("load", &[of, index], Type::Array(array)) => {
                 let index = self.exactly_as(index, &Type::indices(array.rank))?;
                 self.value(Op::Load, &[of, index], (*array.element).clone())
@@ -110,6 +124,11 @@ impl Frame<'_, '_> {
             },
             _ => return Ok(None),
         }))
+    }
+
+    fn has_structures(&self, arrays: &[Value]) -> bool {
+        let mut arrays = arrays.iter().filter_map(|&array| self.array_type(array));
+        arrays.any(|array| array.element.structure_size().is_some())
     }
 
     fn constant_bytes(&mut self, bytes: &[u8]) -> Value {

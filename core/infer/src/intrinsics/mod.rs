@@ -7,7 +7,7 @@ mod statics;
 mod text;
 
 use keelback_ir::Value;
-use keelback_types::{Static, Type};
+use keelback_types::{BuiltinRecord, Static, Type};
 
 use crate::arguments::Arguments;
 use crate::failure::{Flow, Stop, describe_all};
@@ -44,6 +44,9 @@ impl Frame<'_, '_> {
         match ty {
             Type::Array(array) => (*array.element).clone(),
             Type::Pointer(target) => (**target).clone(),
+            _ if let Some((BuiltinRecord::Void, [Type::Array(cell)])) = ty.as_builtin_record() => {
+                (*cell.element).clone()
+            }
             ty => ty.as_number().map_or_else(|| ty.widened(), Type::Number),
         }
     }

@@ -45,9 +45,7 @@ impl Frame<'_, '_> {
                 Type::Number(number) => Type::from(Number::numpy(number.dtype)).into(),
                 other => other.into(),
             }),
-            ("kind", &[of]) => {
-                text(self.element_type(of).as_number().map_or("O", |n| n.dtype.kind.code()))
-            }
+            ("kind", &[of]) => text(self.element_type(of).dtype_kind().unwrap_or("O")),
             ("itemsize", &[of]) => Static::Int(self.element_type(of).layout().bytes.into()),
             ("is_python", &[of]) => {
                 Static::Bool(self.element_type(of).as_number().is_some_and(|n| n.python))
@@ -63,7 +61,7 @@ impl Frame<'_, '_> {
             ("promote", &[first, second]) => {
                 match [first, second].map(|of| self.element_type(of).as_number()) {
                     [Some(first), Some(second)] => class(first.promote(second).into()),
-                    _ => return Ok(None),
+                    _ => return self.call_export("hooks.promote", values).map(Some),
                 }
             }
             ("join", &[first, second]) => {

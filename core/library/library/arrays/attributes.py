@@ -24,6 +24,7 @@ from ..intrinsics import (
     strides,
     view,
 )
+from ..structures.layout import field_named
 from .axes import as_axes, with_axes
 from .coercion import as_array
 from .dtypes import real_type
@@ -112,7 +113,7 @@ def imag(val: Value) -> Value:
 
 @implements("numpy.ndarray.__setattr__")
 def set_attribute(a: Array, name: str, value: Value) -> Value:
-    if name not in ("real", "imag", "flat"):
+    if name not in ("real", "imag", "flat") and field_named(a, name) is None:
         return NotImplemented
     if name == "imag" and kind(a) != "c":
         raise TypeError("array does not have imaginary part to set")

@@ -1,5 +1,7 @@
 """Arrays from whatever NumPy accepts as one: numbers, nested sequences and ranges."""
 
+from typing import NoReturn
+
 import numpy as np
 
 from ..intrinsics import (
@@ -10,6 +12,7 @@ from ..intrinsics import (
     class_name,
     is_number,
     item_type,
+    kind,
     load,
     never,
     placeholder,
@@ -21,11 +24,14 @@ from ..intrinsics import (
     variable,
 )
 from ..numbers.machine import cast
+from ..structures.elements import records_from
 from .allocation import new_array
 from .dtypes import as_element_type, numpy_type, stored
 from .maps import converted
 from .shapes import same_shape, up_to
 from .traversal import Nest
+
+OTHER_SCALARS = ("numpy.datetime64", "numpy.timedelta64", "numpy.void")
 
 
 def as_array(value: Value, dtype: Value = None) -> Array:
@@ -36,7 +42,9 @@ def as_array(value: Value, dtype: Value = None) -> Array:
         return as_array(value.__array__(), dtype)
     if isinstance(value, range):
         return np.arange(value.start, value.stop, value.step, dtype=dtype)
-    element = as_element_type(dtype, nested_type(value))
+    element = nested_type(value) if dtype is None else as_element_type(dtype)
+    if kind(element) == "V":
+        return records_from(value, element)
     result = new_array(nested_shape(value), element)
     write_nested(result, (), value, element)
     return result
@@ -47,28 +55,35 @@ def as_operand(value: Value) -> Value:
     return value if is_number(value) or isinstance(value, np.ndarray) else as_array(value)
 
 
+def is_scalar(value: Value) -> bool:
+    """Whether it is a number, a time or an element of a structured array."""
+    return is_number(value) or class_name(value) in OTHER_SCALARS
+
+
 def nested_type(value: Value) -> Type:
-    if is_number(value) or isinstance(value, np.ndarray):
+    if is_scalar(value) or isinstance(value, np.ndarray):
         return numpy_type(value)
     if is_list(value):
         return numpy_type(float) if item_type(value) == never() else nested_type(any_item(value))
     if not isinstance(value, tuple):
-        reject(f"cannot make an array from {value}", "use numbers, arrays or sequences of them")
+        refuse(value)
     if len(value) == 0:
         return numpy_type(float)
-    common = numpy_type(bool)
+    common = nested_type(variable(value[0]))
     for item in variable(value):
         common = promote(common, nested_type(item))
     return common
 
 
 def nested_shape(value: Value) -> Shape:
-    if is_number(value):
+    if is_scalar(value) or isinstance(value, str):
         return ()
     if isinstance(value, np.ndarray):
         return shape(value)
-    if is_list(value) and (item_type(value) == never() or is_number(any_item(value))):
+    if is_list(value) and (item_type(value) == never() or is_scalar(any_item(value))):
         return (len(value),)
+    if not is_list(value) and not isinstance(value, tuple):
+        refuse(value)
     if len(value) == 0:
         if is_list(value):
             raise ValueError("an empty list of sequences has too few axes for this array's type")
@@ -78,6 +93,10 @@ def nested_shape(value: Value) -> Shape:
         if not same_shape(nested_shape(item), inner):
             raise ValueError("setting an array element with a sequence of inhomogeneous shape")
     return (len(value), *inner)
+
+
+def refuse(value: Value) -> NoReturn:
+    reject(f"cannot make an array from {value}", "use numbers, arrays or sequences of them")
 
 
 def is_list(value: Value) -> bool:
@@ -90,7 +109,7 @@ def any_item(items: Value) -> Value:
 
 
 def write_nested(result: Array, prefix: Shape, value: Value, element: Type) -> None:
-    if is_number(value):
+    if is_scalar(value) or isinstance(value, str):
         store(result, prefix, stored(value, element))
     elif isinstance(value, np.ndarray):
         for index in Nest(shape(value), "C"):

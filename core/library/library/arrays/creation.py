@@ -10,9 +10,11 @@ from ..intrinsics import shape as shape_of
 from ..numbers import machine
 from ..numbers.kinds import INT64, is_integer
 from ..numbers.machine import cast
+from ..times.arithmetic import time_range
+from ..times.units import is_time
 from .allocation import as_layout, contiguous, new_array
 from .attributes import is_contiguous
-from .coercion import as_array, as_operand, at_least_vector
+from .coercion import as_array, as_operand, at_least_vector, is_scalar
 from .dtypes import (
     as_element_type,
     numpy_type,
@@ -21,7 +23,15 @@ from .dtypes import (
     weak_cast,
     working_type,
 )
-from .maps import as_scalar, assign, copied, elementwise, fill, require_writable, without_leading_ones
+from .maps import (
+    as_scalar,
+    assign,
+    copied,
+    elementwise,
+    fill,
+    require_writable,
+    without_leading_ones,
+)
 from .shapes import LONGEST_AXIS, as_int, as_ints, repeated
 from .ufunc import deliver
 
@@ -135,7 +145,7 @@ def astype_method(
 
 @implements("numpy.astype")
 def astype(x: Value, dtype: Value, /, *, copy: bool = True) -> Value:
-    return cast(x, as_element_type(dtype)) if is_number(x) else astype_method(x, dtype, copy=copy)
+    return cast(x, as_element_type(dtype)) if is_scalar(x) else astype_method(x, dtype, copy=copy)
 
 
 @implements("numpy.array")
@@ -148,6 +158,8 @@ def array(
     subok: bool = False,
     ndmin: int = 0,
 ) -> Array:
+    if not isinstance(object, np.ndarray) and hasattr(object, "__array__"):
+        return array(object.__array__(), dtype, copy=copy, order=order, ndmin=ndmin)
     is_array = isinstance(object, np.ndarray)
     a = object if is_array else as_array(object, dtype)
     element, layout = as_element_type(dtype, a), as_layout(order, a)
@@ -204,6 +216,8 @@ def arange(
 ) -> Array:
     first = 0 if start is None or stop is None else start
     end, stride = start if stop is None else stop, 1 if step is None else step
+    if any(is_time(x) for x in (first, end, stride, as_element_type(dtype))):
+        return time_range(first, end, stride, dtype)
     common = INT64
     for bound in (first, end, stride):
         if not is_number(bound) or kind(bound) == "c":

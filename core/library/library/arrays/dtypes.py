@@ -26,6 +26,8 @@ from ..intrinsics import (
 )
 from ..numbers.kinds import FLOAT32, is_half, is_huge, is_integer, part_type
 from ..numbers.machine import cast
+from ..structures.layout import packed_structure
+from ..times.units import can_cast_time, is_time, named_time_type, time_type
 
 # Kind, size, name, character code, `dtype.str` and other spellings.
 DTYPES = (
@@ -59,8 +61,14 @@ def as_element_type(dtype: Value, default: Type = float) -> Type:
         for code, size, names in DTYPES:
             if literally(dtype) in names:
                 return number_type(code, size)
+        if named_time_type(dtype) is not None:
+            return named_time_type(dtype)
+    elif isinstance(dtype, tuple):
+        return packed_structure(dtype)
     elif not is_number(dtype) and not isinstance(dtype, np.ndarray) and kind(dtype) != "O":
         return numpy_type(dtype)
+    elif dtype is np.datetime64 or dtype is np.timedelta64:
+        return time_type("M" if dtype is np.datetime64 else "m", "")
     reject(f"data type {dtype} is not understood", "use a number type, such as `np.float64`")
 
 
@@ -103,6 +111,10 @@ def is_castable(source: Type, target: Type, casting: str) -> Value:
     """`numpy.can_cast`, for NumPy types."""
     if literally(casting) == "unsafe":
         return True
+    if casting in ("safe", "same_kind") and (is_time(source) or is_time(target)):
+        return can_cast_time(source, target, casting)
+    if kind(source) == "V" or kind(target) == "V":
+        return element_type(source) == target
     if casting == "same_kind":
         return kind_level(source) <= kind_level(target)
     if casting == "safe":
@@ -122,6 +134,8 @@ def require_castable(source: Type, target: Type, casting: str) -> None:
 
 def weak_cast(x: Number, element: Type) -> Number:
     """Converts an operand. A Python int that an integer type cannot hold raises."""
+    if kind(element) == "V":
+        return x
     if is_huge(x) and kind(element) in ("i", "u"):
         raise OverflowError("Python int too large to convert to C long")
     converted = cast(x, element)
@@ -133,9 +147,11 @@ def weak_cast(x: Number, element: Type) -> Number:
 
 def stored(x: Value, element: Type) -> Value:
     """Converts a number as `a[i] = x` does."""
-    if type_of(x) == element:
+    if type_of(x) == element or kind(element) == "V":
         return x
-    if not is_number(x):
+    if is_time(element) and (kind(x) in (kind(element), "b", "i", "u") or isinstance(x, str)):
+        return cast(x, element)
+    if not is_number(x) or is_time(element):
         reject(f"cannot store {x} in an array of {element}")
     if kind(x) == "c" and is_python(x) and kind(element) not in ("b", "c"):
         reject(f"cannot store a complex number in an array of {element}", "take its `real` part")

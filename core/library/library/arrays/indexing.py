@@ -17,6 +17,7 @@ from ..intrinsics import (
     shape,
     store,
 )
+from ..structures.fields import field_view, required_field
 from .coercion import as_array
 from .dtypes import stored
 from .gathering import gather, is_advanced, scatter, spelled_out
@@ -31,6 +32,8 @@ def get_item(a: Array, key: Value) -> Value:
     if selects_element(keys, rank(a)):
         lengths = shape(a)
         return load(a, tuple(position(keys[k], lengths[k], k) for k in constant_range(0, rank(a))))
+    if isinstance(key, str):
+        return field_view(a, required_field(a, key))
     if is_advanced(keys):
         return gather(a, keys)
     return subview(a, spelled_out(keys, rank(a)))
@@ -45,6 +48,8 @@ def set_item(a: Array, key: Value, value: Value) -> None:
         lengths = shape(a)
         index = tuple(position(keys[k], lengths[k], k) for k in constant_range(0, rank(a)))
         store(a, index, stored(value if is_number(value) else as_scalar(value), element_type(a)))
+    elif isinstance(key, str):
+        a[key][...] = value
     elif is_advanced(keys):
         scatter(a, keys, value)
     else:
@@ -58,7 +63,11 @@ def set_item(a: Array, key: Value, value: Value) -> None:
 
 @implements("numpy.ndarray.__is_view__")
 def is_view(a: Array, key: Value) -> Value:
-    return NotImplemented if is_advanced(key if isinstance(key, tuple) else (key,)) else True
+    return (
+        NotImplemented
+        if not isinstance(key, str) and is_advanced(key if isinstance(key, tuple) else (key,))
+        else True
+    )
 
 
 def selects_element(keys: Value, ndim: int) -> bool:

@@ -32,7 +32,9 @@ def single(x: Number) -> Number:
 
 
 def pick(condition: Number, if_true: Number, if_false: Number) -> Number:
-    """`select`, for any number type."""
+    """`select`, for any element type."""
+    if not op.is_number(if_true):
+        return if_true if condition else if_false
     if kind(if_true) == "c":
         real_part = op.select(condition, if_true.real, if_false.real)
         return op.make_complex(real_part, op.select(condition, if_true.imag, if_false.imag))

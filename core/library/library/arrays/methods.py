@@ -24,6 +24,8 @@ from ..intrinsics import (
 )
 from ..numbers.kinds import INT64, UINT64, is_integer, is_machine_float
 from ..numbers.machine import cast
+from ..times.arithmetic import fold_times
+from ..times.units import is_time
 from . import folds
 from .allocation import new_array
 from .axes import as_axes, as_axis
@@ -66,6 +68,11 @@ def reduce(
         # NumPy lets a scalar pass for a vector here.
         as_axis(axis, 1)
         axis = None
+    if is_time(a):
+        if dtype is not None or initial is not None or not is_everywhere(where):
+            reject("a reduction of times takes no `dtype`, `initial` or `where` in compiled code")
+        result = fold_times(ufunc, a, lambda f, ints: reduce(f, ints, axis, keepdims=keepdims))
+        return result if out is None else deliver_reduced(result, out)
     element = accumulator_type(ufunc, a, dtype, out)
     if ufunc.identity is None and ufunc.name not in EXTREMES:
         if not is_everywhere(where):
@@ -180,6 +187,9 @@ def accumulate(
     ufunc: Value, array: Value, axis: Value = 0, dtype: Value = None, out: Array = None
 ) -> Array:
     given = as_array(array)
+    if is_time(given) and dtype is None:
+        times = fold_times(ufunc, given, lambda f, ints: accumulate(f, ints, axis))
+        return times if out is None else deliver_reduced(times, out)
     element = accumulator_type(ufunc, given, dtype, out)
     a, layout = converted(given, element), common_layout((given,))
     along = as_axis(axis, rank(a))

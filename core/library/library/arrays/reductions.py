@@ -22,6 +22,8 @@ from ..intrinsics import (
 from ..numbers import machine
 from ..numbers.kinds import INT64
 from ..numbers.machine import cast
+from ..times.arithmetic import nat_shift, order_keys
+from ..times.units import is_time
 from .allocation import new_array
 from .axes import as_axes, as_axis, collapsed
 from .coercion import as_array, at_least_vector
@@ -113,6 +115,9 @@ def mean(
     where: Value = True,
 ) -> Value:
     values = as_array(a)
+    if is_time(values):
+        summed = reduce(np.add, values, axis, dtype, None, keepdims, None, where)
+        return np.divide(summed, reduced_count(values, axis, keepdims), out)
     element = as_element_type(dtype, inexact_type(values))
     summed = reduce(np.add, values, axis, working_type(element), None, keepdims, None, where)
     quotient = inexact_type(summed)
@@ -144,6 +149,8 @@ def argmin(a: Value, axis: Value = None, out: Array = None, *, keepdims: bool = 
 
 
 def locate_extreme(ufunc: Value, given: Array, axis: Value, keepdims: bool) -> Value:
+    if is_time(given):
+        return locate_extreme(ufunc, order_keys(given, nat_shift(ufunc.name)), axis, keepdims)
     a = converted(at_least_vector(given), working_type(given))
     along = None if axis is None else as_axis(axis, rank(a))
     length = size_of(a) if along is None else picked(shape(a), along)

@@ -21,6 +21,9 @@ from ..intrinsics import (
 )
 from ..numbers.kinds import is_integer
 from ..numbers.machine import cast
+from ..structures.elements import compare_records
+from ..times.arithmetic import apply_to_times
+from ..times.units import is_time
 from .allocation import as_layout
 from .coercion import as_operand, require_array
 from .dtypes import as_element_type, numpy_type, require_castable, weak_cast
@@ -68,6 +71,12 @@ class Ufunc:
 
 def apply(ufunc: Value, given: Value, dtype: Value = None, casting: str = "same_kind") -> Value:
     """The ufunc's result, which is lazy if it is an array."""
+    if kind(given[0]) == "V" or kind(given[-1]) == "V":
+        return compare_records(ufunc.name, given)
+    if is_time(given[0]) or is_time(given[-1]):
+        if dtype is not None:
+            reject(f"`{ufunc.name}` takes no `dtype` for times in compiled code")
+        return apply_to_times(ufunc, given)
     operands = tuple(as_operand(operand) for operand in given)
     types = loop_types(ufunc, operands, dtype)
     if dtype is not None or casting != "same_kind":

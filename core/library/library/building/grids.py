@@ -19,6 +19,7 @@ from ..intrinsics import (
     implements,
     kind,
     load,
+    outlined,
     rank,
     shape,
     store,
@@ -138,7 +139,7 @@ def fromiter(iter: Value, dtype: Value, count: int = -1) -> Array:
     return contiguous(data(room), (filled,))
 
 
-@op.outlined
+@outlined
 def doubled(room: Array) -> Array:
     larger = new_array((2 * len(room),), op.element_type(room))
     paste(slab(larger, 0, 0, len(room)), room)

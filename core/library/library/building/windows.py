@@ -9,7 +9,7 @@ from ..arrays.coercion import as_array
 from ..arrays.dtypes import inexact_type
 from ..arrays.maps import elementwise
 from ..arrays.shapes import as_int
-from ..intrinsics import Array, Number, Value, constant_range, implements
+from ..intrinsics import Array, Number, Value, constant_range, implements, outlined
 from ..numbers.kinds import FLOAT64
 from ..numbers.machine import cast
 
@@ -79,7 +79,7 @@ def bessel_i0(x: float) -> Number:
     return total
 
 
-@op.outlined
+@outlined
 def large_i0(x: float) -> Number:
     total = 1.0
     for k in range(24, 0, -1):

@@ -37,7 +37,9 @@ from .machine import cast
 
 @implements("type.__call__")
 def construct(to: Type, real: Value = False, imag: Value = None, *, base: Value = None) -> Number:
-    if kind(to) == "O":
+    if kind(to) in ("M", "m"):
+        return cast(real, to)
+    if kind(to) in ("O", "V"):
         reject(f"{to} cannot be called in compiled code")
     if isinstance(real, (str, bytes)) and kind(to) != "b":
         return _from_text(real, to, imag if base is None else base)
@@ -72,6 +74,8 @@ def _complex(to: Type, real: Value, imag: Value) -> Number:
 def _from_object(x: Value, to: Type) -> Value:
     if class_name(x) == "numpy.ndarray":
         return construct(to, x.item()) if is_python(to) else x.astype(to)
+    if kind(x) in ("M", "m") and not is_python(to):
+        return cast(x, to)
     reject(f"{x} cannot be converted to {to} in compiled code")
 
 

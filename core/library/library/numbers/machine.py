@@ -18,6 +18,8 @@ from ..intrinsics import (
     unlikely,
 )
 from ..maths import elementary
+from ..structures.elements import cast_record
+from ..times.units import cast_time
 from . import complexes, floats, half
 from .kinds import FLOAT64, INT32, INT64, UINT64, is_half, part_type
 from .squaring import repeat
@@ -28,6 +30,10 @@ def cast(x: Number, to: Type) -> Number:
     to = element_type(to)
     if type_of(x) == to and not is_constant(x):
         return x
+    if kind(x) == "V" or kind(to) == "V":
+        return cast_record(x, to)
+    if kind(x) in ("M", "m") or kind(to) in ("M", "m"):
+        return cast_time(x, to)
     if kind(to) == "c":
         part = part_type(to)
         if kind(x) == "c":

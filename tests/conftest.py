@@ -8,6 +8,7 @@ import pytest
 
 # Before Keelback loads, and for the processes that tests start.
 os.environ["KEELBACK_VERIFY"] = "1"
+os.environ["KEELBACK_NUM_THREADS"] = "4"
 
 from harness.checking import Checker, no_leaks
 

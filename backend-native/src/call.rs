@@ -10,10 +10,49 @@ use keelback_runtime::{Context, Environment, Memory, Routine, Word};
 pub(crate) type Entry = unsafe extern "C" fn(*mut Context, *const Word, *mut Word) -> bool;
 
 /// What `Context::embedder` points to.
-struct Embedder<'a> {
-    environment: &'a mut dyn Environment,
+pub(crate) struct Embedder<'a> {
+    pub environment: &'a mut dyn Environment,
+    /// The most stack that a call between two checks of its depth can take.
+    pub frame_bytes: Word,
     /// Compiled frames cannot be unwound, so a routine's panic waits here until they have returned.
-    panic: Option<Box<dyn Any + Send>>,
+    pub panic: Option<Box<dyn Any + Send>>,
+}
+
+impl<'a> Embedder<'a> {
+    #[inline]
+    pub fn new(environment: &'a mut dyn Environment, frame_bytes: Word) -> Self {
+        Self { environment, frame_bytes, panic: None }
+    }
+
+    /// # Safety
+    /// `context` was set up by [`prepare`], and nothing else uses its embedder meanwhile.
+    pub unsafe fn of(context: *const Context) -> &'a mut Self {
+        // SAFETY: the caller's promise.
+        unsafe { &mut *std::ptr::with_exposed_provenance_mut((*context).embedder as usize) }
+    }
+}
+
+/// Sets up a context for this thread. It may be used for as long as `embedder` lives.
+#[inline]
+pub(crate) fn prepare(
+    context: &mut MaybeUninit<Context>,
+    arguments: Word,
+    embedder: &mut Embedder<'_>,
+) -> *mut Context {
+    let context = context.as_mut_ptr();
+    // SAFETY: `context` is writable, and plain fields are assigned without being read.
+    unsafe {
+        (*context).fuel = Context::FUEL_PER_POLL;
+        (*context).arguments = arguments;
+        (*context).stack_limit = stack_limit() + embedder.frame_bytes;
+        (*context).embedder = std::ptr::from_mut(embedder).expose_provenance() as Word;
+        (*context).fork = (crate::threads::fork as *const ()).expose_provenance() as Word;
+        (*context).changed = 0;
+        (*context).error = 0;
+        (*context).trace_len = 0;
+        (*context).payload_references = 0;
+    }
+    context
 }
 
 /// # Safety
@@ -27,20 +66,10 @@ pub(crate) unsafe fn enter(
     results: *mut Word,
     environment: &mut dyn Environment,
 ) -> bool {
-    let mut embedder = Embedder { environment, panic: None };
-    let context = context.as_mut_ptr();
-    // SAFETY: `context` is writable, and plain fields are assigned without being read. `embedder`
-    // outlives the call.
-    let succeeded = unsafe {
-        (*context).fuel = Context::FUEL_PER_POLL;
-        (*context).arguments = arguments.expose_provenance() as Word;
-        (*context).stack_limit = stack_limit() + frame_bytes;
-        (*context).embedder = (&raw mut embedder).expose_provenance() as Word;
-        (*context).changed = 0;
-        (*context).error = 0;
-        (*context).trace_len = 0;
-        entry(context, arguments, results)
-    };
+    let mut embedder = Embedder::new(environment, frame_bytes);
+    let context = prepare(context, arguments.expose_provenance() as Word, &mut embedder);
+    // SAFETY: the caller vouches for the words, and `embedder` outlives the call.
+    let succeeded = unsafe { entry(context, arguments, results) };
     if let Some(payload) = embedder.panic {
         panic::resume_unwind(payload);
     }
@@ -69,8 +98,7 @@ pub(crate) unsafe extern "C" fn invoke(
     words: *const Word,
 ) -> Word {
     // SAFETY: `enter` stored the address of its `Embedder`, which it leaves alone during the call.
-    let embedder: &mut Embedder<'_> =
-        unsafe { &mut *std::ptr::with_exposed_provenance_mut((*context).embedder as usize) };
+    let embedder = unsafe { Embedder::of(context) };
     if embedder.panic.is_some() {
         return 0;
     }

@@ -10,6 +10,7 @@ mod heap;
 mod image;
 mod llvm;
 mod symbols;
+pub mod threads;
 mod x86;
 
 use std::mem::MaybeUninit;

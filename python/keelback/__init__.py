@@ -5,6 +5,7 @@ from keelback._native import VERSION, typeof
 from keelback.decorators import jit, njit
 from keelback.dispatcher import Dispatcher
 from keelback.errors import KeelbackError, KeelbackWarning, TypingError
+from keelback.threads import get_num_threads, get_thread_id, prange, set_num_threads
 from keelback.types import (
     b1,
     bool_,
@@ -53,7 +54,8 @@ __version__ = VERSION
 __all__ = [
     "Dispatcher", "KeelbackError", "KeelbackWarning", "TypingError", "b1", "bool_", "boolean",
     "byte", "c8", "c16", "complex64", "complex128", "config", "double", "errors", "f4", "f8",
-    "float16", "float32", "float64", "from_dtype", "i1", "i2", "i4", "i8", "int8", "int16",
+    "float16", "float32", "float64", "from_dtype", "get_num_threads", "get_thread_id", "set_num_threads",
+    "i1", "i2", "i4", "i8", "int8", "int16",
     "int32", "int64", "int_", "intc", "intp", "jit", "literal_unroll", "literally", "njit", "none",
     "optional", "prange", "typeof", "types", "u1", "u2", "u4", "u8", "uint", "uint8", "uint16",
     "uint32", "uint64", "uintc", "uintp", "void",
@@ -68,8 +70,3 @@ def literally(value: object) -> object:
 def literal_unroll(container: object) -> object:
     """The container itself: a loop over a tuple of mixed types compiles without this."""
     return container
-
-
-def prange(*bounds: int) -> range:
-    """A `range` whose iterations do not depend on each other."""
-    return range(*bounds)

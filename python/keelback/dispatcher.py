@@ -78,6 +78,13 @@ class Dispatcher(_native.Dispatcher):
         for key, code in self._selected(signature).items():
             print(inspection.annotate(self.py_func, key, code.result, code.variables), file=file)
 
+    def parallel_diagnostics(self, signature: object = None, level: int = 1) -> None:
+        """Prints which loops and array expressions run in parallel, and why others do not."""
+        for key, code in self._selected(signature).items():
+            print(f"{self.__qualname__}{types.Signature(code.result, key)}")
+            for line, text, remark in sorted(set(code.remarks)):
+                print(f"  line {line}, `{text.splitlines()[0]}`: {remark}")
+
     def inspect_llvm(self, signature: object = None) -> Any:
         """The optimized LLVM IR for a signature, or a dict of that for each."""
         return self._inspect(signature, lambda code: code.llvm())

@@ -14,6 +14,7 @@ _FLAGS = {
     "forceobj": False,
     "boundscheck": True,
     "nogil": False,
+    "parallel": False,
     "debug": False,
     "freeze_globals": False,
 }
@@ -54,6 +55,8 @@ def _checked(name: str, value: Any) -> object:
         if isinstance(value, (set, frozenset, list, tuple)):
             return [_one_of("a fastmath flag", flag, _FASTMATH_FLAGS) for flag in value]
         return ["fast"] if _one_of(name, value, (True, False)) else []
+    if name == "parallel" and isinstance(value, dict):
+        return any(value.values())
     if name in _FLAGS:
         return bool(_one_of(name, value, (True, False)))
     if name == "inline" and isinstance(value, bool):

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use keelback_backend_native::threads;
 use keelback_runtime::{Clock, Environment, Stopped, Text};
 use pyo3::prelude::*;
 
@@ -89,6 +90,18 @@ impl Environment for Interpreter {
         // SAFETY: it only writes to `time`.
         let status = unsafe { libc::clock_gettime(id, &raw mut time) };
         (status == 0).then(|| time.tv_sec * 1_000_000_000 + time.tv_nsec)
+    }
+
+    fn thread_id(&mut self) -> usize {
+        threads::id()
+    }
+
+    fn thread_count(&mut self) -> usize {
+        threads::count()
+    }
+
+    fn set_thread_count(&mut self, count: usize) -> bool {
+        threads::set_count(count)
     }
 
     fn poll(&mut self) -> Result<(), Stopped> {

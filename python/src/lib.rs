@@ -28,6 +28,7 @@ use pyo3::prelude::*;
 // Dispatchers and specializations rely on the GIL for their state.
 #[pymodule(gil_used = true)]
 mod _native {
+    use keelback_backend_native::threads;
     use pyo3::prelude::*;
 
     #[pymodule_export]
@@ -54,6 +55,23 @@ mod _native {
     #[pyfunction]
     fn live_blocks() -> i64 {
         backend::live_blocks()
+    }
+
+    /// Sets the most threads that a loop may use, if it is given, and gives it.
+    #[pyfunction]
+    fn thread_limit(limit: Option<usize>) -> usize {
+        limit.inspect(|&limit| threads::set_limit(limit));
+        threads::limit()
+    }
+
+    #[pyfunction]
+    fn thread_count() -> usize {
+        threads::count()
+    }
+
+    #[pyfunction]
+    fn set_thread_count(count: usize) -> bool {
+        threads::set_count(count)
     }
 
     /// The back ends that `backend=` may name, the default first.

@@ -41,6 +41,7 @@ pub struct Given<'py> {
     locals: Vec<(String, Bound<'py, PyAny>)>,
     inline: String,
     nogil: bool,
+    parallel: bool,
     debug: bool,
     freeze_globals: bool,
     backend: String,
@@ -57,6 +58,7 @@ impl Settings {
                 check_overflow: given.overflow != "wrap",
                 check_bounds: given.boundscheck,
                 check_division: given.error_model != "numpy",
+                parallel: given.parallel,
                 fastmath: FastMath {
                     reassociate: allows("reassoc"),
                     contract: allows("contract"),

@@ -353,6 +353,15 @@ impl Specialization {
         self.code(py)?.variables.iter().map(variable).collect()
     }
 
+    /// The line, the source and the text of each.
+    #[getter]
+    fn remarks(&self, py: Python<'_>) -> PyResult<Vec<(u32, String, String)>> {
+        let remarks = self.code(py)?.interface.remarks.iter();
+        Ok(remarks
+            .map(|it| (it.location.line(), it.location.text().into(), it.text.clone()))
+            .collect())
+    }
+
     fn llvm(&self, py: Python<'_>) -> PyResult<String> {
         backend::llvm_ir(&self.code(py)?.module).map_err(|e| package::internal_error(py, &e))
     }

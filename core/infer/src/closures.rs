@@ -6,7 +6,7 @@ use std::sync::Arc;
 use keelback_ir::{Value, Values};
 use keelback_syntax::Name;
 use keelback_syntax::tree::Function;
-use keelback_types::{Class, ClassKind, Closure, Origin, Type};
+use keelback_types::{Class, ClassKind, Closure, Options, Origin, Type};
 use smol_str::format_smolstr;
 
 use crate::failure::Flow;
@@ -15,6 +15,10 @@ use crate::variables::Variable;
 
 impl Frame<'_, '_> {
     pub fn closure(&mut self, tree: &Arc<Function>) -> Flow<Value> {
+        self.closure_with(tree, self.callee.options)
+    }
+
+    pub fn closure_with(&mut self, tree: &Arc<Function>, options: Options) -> Flow<Value> {
         let decorators = tree.decorators.iter().map(|decorator| self.expression(decorator));
         let decorators: Values = decorators.collect::<Flow<_>>()?;
         let (mut names, mut values) = (Vec::new(), Values::new());
@@ -34,8 +38,7 @@ impl Frame<'_, '_> {
                 names.push(default_field(&param.name));
             }
         }
-        let closure =
-            Closure { tree: tree.clone(), home: self.callee.home, options: self.callee.options };
+        let closure = Closure { tree: tree.clone(), home: self.callee.home, options };
         let (name, origin) = (Name::new_static("builtins.function"), Origin::Closure(closure));
         let class = Arc::new(Class { name, kind: ClassKind::Record, origin, fields: names });
         let function = self.pack(Type::record(class, self.types(&values)), &values);

@@ -44,7 +44,8 @@ pub(crate) struct Compilation<'h> {
     pub user_call: Option<Location>,
     /// By the generator function's instance, with the type of its items.
     machines: FxHashMap<FuncId, (Machine, Type)>,
-    pub comprehensions: FxHashMap<(*const tree::Function, Span), Arc<tree::Function>>,
+    /// What comprehensions and parallel loops become, by their place and their variant.
+    pub inner_functions: FxHashMap<(*const tree::Function, Span, usize), Arc<tree::Function>>,
     /// The generator expressions that may outlive their statement.
     pub lasting: FxHashSet<(*const Source, Span)>,
     host_functions: FxHashMap<HostId, Result<Arc<HostFunction>, Diagnostic>>,
@@ -118,6 +119,7 @@ impl<'h> Compilation<'h> {
             result: Type::Never,
             errors: errors.into_iter().collect(),
             sites: [None].into_iter().collect(),
+            remarks: Vec::new(),
         };
         Self {
             host,
@@ -131,7 +133,7 @@ impl<'h> Compilation<'h> {
             raised: Raised::default(),
             user_call: None,
             machines: FxHashMap::default(),
-            comprehensions: FxHashMap::default(),
+            inner_functions: FxHashMap::default(),
             lasting: FxHashSet::default(),
             host_functions: FxHashMap::default(),
             bindings: FxHashMap::default(),
@@ -179,6 +181,7 @@ impl<'h> Compilation<'h> {
         self.instances.clear();
         self.machines.clear();
         self.interface.globals.clear();
+        self.interface.remarks.clear();
         self.interface.sites = [None].into_iter().collect();
         self.open.start_pass();
         self.raised.start_pass();
@@ -239,7 +242,17 @@ impl<'h> Compilation<'h> {
             Type::Record(record) if let Origin::Closure(closure) = &record.class.origin => {
                 let in_library = matches!(closure.home, Home::Library(_));
                 let inlining = if in_library { Inlining::Always } else { Inlining::Auto };
-                (closure.tree.clone(), closure.home, closure.options, inlining, None)
+                let declared = match closure.home {
+                    // A parallel loop's variables are its function's.
+                    Home::Host(id) if closure.tree.name == crate::parallel::NAME => {
+                        self.host_functions[&id].as_ref().ok()
+                    }
+                    _ => None,
+                };
+                let declared = declared.map(|outer| {
+                    Arc::new(HostFunction { signatures: Vec::new(), ..(**outer).clone() })
+                });
+                (closure.tree.clone(), closure.home, closure.options, inlining, declared)
             }
             _ => return Ok(None),
         };

@@ -30,7 +30,7 @@ impl Frame<'_, '_> {
         }
         let source = &self.callee.tree.source;
         let known =
-            self.compilation.comprehensions.entry((Arc::as_ptr(&self.callee.tree), expr.span));
+            self.compilation.inner_functions.entry((Arc::as_ptr(&self.callee.tree), expr.span, 0));
         let tree =
             known.or_insert_with(|| Arc::new(as_function(expr, comprehension, source))).clone();
         let function = self.closure(&tree)?;

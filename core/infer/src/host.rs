@@ -24,6 +24,7 @@ pub trait Host {
     fn default(&self, function: HostId, param: &str) -> Result<Binding, Diagnostic>;
 }
 
+#[derive(Clone)]
 pub struct HostFunction {
     pub tree: Arc<tree::Function>,
     /// `None` for a plain Python function, which takes its caller's.

@@ -34,6 +34,7 @@ mod liveness;
 mod loops;
 mod names;
 mod operators;
+mod parallel;
 mod patterns;
 mod raised;
 mod signature;

@@ -53,6 +53,7 @@ impl Frame<'_, '_> {
             StmtKind::While { test, body, otherwise } => {
                 self.while_loop(statement, test, body, otherwise)
             }
+            StmtKind::For { .. } if self.parallel_loop(statement)? => Ok(()),
             StmtKind::For { target, iterable, body, otherwise } => {
                 self.for_loop(statement, target, iterable, body, otherwise)
             }

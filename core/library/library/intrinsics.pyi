@@ -44,7 +44,7 @@ def reject(message: str, help: str = ...) -> NoReturn:
 
 def option(name: str) -> bool:
     """One of the caller's options: "check_overflow", "check_bounds", "check_division",
-    "reassociate", "contract", "reciprocal", "numba_dialect"; or the target's "fma"."""
+    "reassociate", "contract", "reciprocal", "numba_dialect", "parallel"; or the target's "fma"."""
 
 def is_constant(value: Value) -> bool:
     """Whether the value is known at compile time. Floats never are."""
@@ -152,6 +152,9 @@ def real_part(z: Number) -> Number: ...
 def imag_part(z: Number) -> Number: ...
 def routine(name: str, *arguments: Value) -> Value:
     """Calls a routine of the runtime crate. A slice is a pointer and then a length."""
+
+def in_parallel() -> None:
+    """Lets threads share the enclosing `for`, which counts from 0 and carries no variable."""
 
 def stop() -> NoReturn:
     """Fails for the reason that the environment holds, after one of its routines gave False."""

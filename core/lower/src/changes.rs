@@ -76,6 +76,10 @@ impl<'a> Flows<'a> {
                     pass(&inst.args, callee, program.functions[callee].body.params());
                     results.for_each(|result| self.add(Node::Returned(callee), node(result)));
                 }
+                Kind::Op(Op::Fork { task }) => {
+                    let params = program.functions[task].body.params();
+                    pass(&inst.args[1..], task, &params[..params.len() - 1]);
+                }
                 Kind::Op(Op::Global(_)) => {
                     results.for_each(|result| self.add(Node::Outside, node(result)))
                 }

@@ -8,6 +8,7 @@ mod fuse;
 mod inline;
 mod outline;
 mod ownership;
+mod parallel;
 mod roots;
 mod simplify;
 mod sites;
@@ -64,17 +65,20 @@ fn optimize(program: &mut Program, should_verify: bool, observe: Observer<'_>) -
             }
         }
     };
-    let graph = CallGraph::of(program);
+    let mut graph = CallGraph::of(program);
     let mut sites = Sites::new(std::mem::take(&mut program.interface.sites));
     let mut effects = Effects::default();
     observe("typed", &listing(program, graph.bottom_up.iter().rev()));
     check(program, &graph.bottom_up, "before inlining");
     inline::inline(&mut program.functions, &graph, &mut sites);
     check(program, &graph.bottom_up, "after inlining");
-    let kept = fuse::fuse(program, &graph, &mut effects, &mut sites);
+    let mut kept = fuse::fuse(program, &graph, &mut effects, &mut sites);
+    program.interface.sites = sites.into_table();
+    if parallel::outline(program, &mut kept) {
+        graph = CallGraph::of(program);
+    }
     check(program, &kept, "after fusion");
     observe("fused", &listing(program, kept.iter()));
-    program.interface.sites = sites.into_table();
     Optimized { kept, graph, effects }
 }
 

@@ -15,12 +15,17 @@ pub struct Context {
     pub stack_limit: Word,
     /// The back end's own: how routines find their [`Environment`].
     pub embedder: Word,
+    /// `(context, task, words, count) -> bool`, a C function that runs `task(context, words, index)`
+    /// for each index on the back end's threads, if it has any.
+    pub fork: Word,
     /// Non-zero once the call may have changed something outside itself, if it was asked to tell.
     pub changed: Word,
     /// Which of the program's errors is pending. Only meaningful after a failure.
     pub error: u32,
     /// How many entries of `trace` are filled.
     pub trace_len: u32,
+    /// A bit for each word of `payload` that is a reference.
+    pub payload_references: Word,
     /// The site that raised, then the site of each call that it failed, innermost first.
     pub trace: [u32; Self::TRACE_SITES],
     /// The pending error's arguments, one word for each leaf. It owns their references.
@@ -37,6 +42,8 @@ impl Context {
     pub const ARGUMENTS: u32 = offset_of!(Self, arguments) as u32;
     pub const STACK_LIMIT: u32 = offset_of!(Self, stack_limit) as u32;
     pub const EMBEDDER: u32 = offset_of!(Self, embedder) as u32;
+    pub const FORK: u32 = offset_of!(Self, fork) as u32;
+    pub const PAYLOAD_REFERENCES: u32 = offset_of!(Self, payload_references) as u32;
     pub const CHANGED: u32 = offset_of!(Self, changed) as u32;
     pub const ERROR: u32 = offset_of!(Self, error) as u32;
     pub const TRACE_LEN: u32 = offset_of!(Self, trace_len) as u32;
@@ -62,6 +69,21 @@ pub trait Environment {
     /// A clock's reading in nanoseconds, if code may know it.
     fn now(&mut self, _clock: Clock) -> Option<i64> {
         None
+    }
+
+    /// The running thread's number within its parallel loop.
+    fn thread_id(&mut self) -> usize {
+        0
+    }
+
+    /// How many threads a parallel loop would use.
+    fn thread_count(&mut self) -> usize {
+        1
+    }
+
+    /// Says whether that many can be used.
+    fn set_thread_count(&mut self, count: usize) -> bool {
+        count == 1
     }
 
     /// Called now and then from long loops, so that the embedder can stop them.

@@ -7,6 +7,7 @@ pub struct Options {
     pub check_bounds: bool,
     /// Off under `error_model="numpy"`.
     pub check_division: bool,
+    pub parallel: bool,
     pub fastmath: FastMath,
     pub dialect: Dialect,
 }
@@ -17,6 +18,7 @@ impl Default for Options {
             check_overflow: true,
             check_bounds: true,
             check_division: true,
+            parallel: false,
             fastmath: FastMath::default(),
             dialect: Dialect::Python,
         }

@@ -52,6 +52,14 @@ pub struct Interface {
     pub errors: PrimaryMap<ErrorId, Type>,
     /// `None` for [`Site::CALLER`].
     pub sites: PrimaryMap<Site, Option<SiteData>>,
+    pub remarks: Vec<Remark>,
+}
+
+/// Something that the compiler decided, which the user may want to know.
+#[derive(Clone)]
+pub struct Remark {
+    pub location: Location,
+    pub text: String,
 }
 
 #[derive(Clone)]
@@ -93,6 +101,11 @@ pub enum Op {
     Reraise(ErrorId),
     /// `(item)`. Inference removes these from every function that is called.
     Yield,
+    /// The iterations of the enclosing `For`, which starts at 0, may run at the same time.
+    InParallel,
+    /// `(count, captures...)`: calls `task(captures..., index)` for each index below `count`, on any
+    /// threads. It fails as the first of those to fail does.
+    Fork { task: FuncId },
 
     /// `(fields...)`: a tuple, a record or a complex number.
     Pack,
@@ -166,7 +179,10 @@ pub enum Op {
 /// The functions that an instruction names.
 pub fn callees(kind: &Kind) -> impl Iterator<Item = FuncId> + use<> {
     let named = match *kind {
-        Kind::Call(callee) | Kind::Op(Op::Overwrite { store: callee }) => [Some(callee), None],
+        Kind::Call(callee)
+        | Kind::Op(Op::Overwrite { store: callee } | Op::Fork { task: callee }) => {
+            [Some(callee), None]
+        }
         Kind::Op(Op::Map { kernel, compute }) => [Some(kernel), Some(compute)],
         _ => [None, None],
     };
@@ -181,6 +197,7 @@ impl Operation for Op {
             Self::Routine(routine) => routine.effect == Effect::Pure,
             Self::Raise(_) | Self::Write | Self::Move | Self::SetField(_) | Self::Store => false,
             Self::Catch(_) | Self::Reraise(_) | Self::Yield | Self::Overwrite { .. } => false,
+            Self::InParallel | Self::Fork { .. } => false,
             // Its kernel may fail or have effects. Fusion, which can tell, removes unused maps.
             Self::Map { .. } => false,
             _ => true,

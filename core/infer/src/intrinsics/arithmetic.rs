@@ -59,6 +59,10 @@ impl Frame<'_, '_> {
                 self.field(z, usize::from(name == "imag_part"))
             }
             ("routine", &[name, ref arguments @ ..]) => self.routine(name, arguments)?,
+            ("in_parallel", []) if self.compilation.target.threads => {
+                self.effect(Op::InParallel, &[])
+            }
+            ("in_parallel", []) => self.constant(Static::None),
             ("stop", []) => {
                 let reason = self.body.new_value(Type::Never);
                 self.effect(Op::Raise(ErrorId::STOPPED), &[reason]);

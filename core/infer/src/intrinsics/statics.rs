@@ -109,6 +109,7 @@ impl Frame<'_, '_> {
             "contract" => options.fastmath.contract,
             "reciprocal" => options.fastmath.reciprocal,
             "numba_dialect" => options.dialect == Dialect::Numba,
+            "parallel" => options.parallel,
             "fma" => self.compilation.target.fma,
             _ => return Err(self.misuse(&[name])),
         })

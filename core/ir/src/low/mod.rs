@@ -65,6 +65,8 @@ pub struct Target {
     pub fma: bool,
     /// The width of a vector register.
     pub vector_bytes: u32,
+    /// Whether the context has a `fork` function.
+    pub threads: bool,
 }
 
 /// A scalar, or a vector of a power-of-two number of them.

@@ -12,9 +12,11 @@ from ..intrinsics import (
     data,
     element_type,
     implements,
+    in_parallel,
     is_writable,
     lazy_map,
     load,
+    option,
     order,
     outlined,
     overlaps,
@@ -27,6 +29,7 @@ from ..intrinsics import (
     unlikely,
 )
 from ..numbers.machine import cast
+from ..parallel.shares import Part, part_of_nest, parts_of_nest
 from .allocation import contiguous, new_array
 from .shapes import broadcast_shape, broadcasts_to
 from .traversal import common_layout, positions
@@ -75,8 +78,16 @@ def compute(a: Array) -> Array:
 
 def initialize(target: Array, source: Array) -> None:
     """Copies between arrays of one shape and element type that lie apart."""
-    for index in positions(target, source):
-        store(target, index, load(source, index), source)
+    nest = positions(target, source)
+    if not option("parallel") or rank(target) == 0:
+        for index in nest:
+            store(target, index, load(source, index), source)
+        return
+    parts = parts_of_nest(nest.__bounds__()[1], target.size)
+    for part in range(parts):
+        in_parallel()
+        for index in Part(nest, part_of_nest(nest.__bounds__()[1], parts, part)):
+            store(target, index, load(source, index), source)
 
 
 def fill(target: Array, value: Value) -> None:

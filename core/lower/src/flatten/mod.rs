@@ -6,6 +6,7 @@
 mod emit;
 mod memory;
 mod operations;
+mod tasks;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -29,13 +30,15 @@ pub fn flatten(program: &Program, optimized: Optimized, track_changes: bool) -> 
         optimized,
         numbers: SecondaryMap::new(),
         called: Vec::new(),
+        tasks: FxHashSet::default(),
         data: PrimaryMap::new(),
         data_ids: FxHashMap::default(),
     };
     let mut functions = PrimaryMap::new();
     let entry = functions.push(Flattener::new(&mut shared, program.entry).entry());
     while let Some(&id) = shared.called.get(functions.len() - 1) {
-        functions.push(Flattener::new(&mut shared, id).function());
+        let (is_task, flattener) = (shared.tasks.contains(&id), Flattener::new(&mut shared, id));
+        functions.push(if is_task { flattener.task() } else { flattener.function() });
     }
     low::Module { functions, data: shared.data, entry }
 }
@@ -60,6 +63,7 @@ struct Shared<'a> {
     /// The low function for each typed one. They follow the entry, in the order of `called`.
     numbers: SecondaryMap<FuncId, PackedOption<FuncId>>,
     called: Vec<FuncId>,
+    tasks: FxHashSet<FuncId>,
     data: PrimaryMap<DataId, Box<[u8]>>,
     data_ids: FxHashMap<Arc<[u8]>, DataId>,
 }
@@ -210,17 +214,23 @@ impl<'a, 'p> Flattener<'a, 'p> {
         }
     }
 
-    fn call(&mut self, callee: FuncId, args: &[Value]) -> Leaves {
+    /// The low function for one that is about to be called.
+    fn prepare_call(&mut self, callee: FuncId) -> FuncId {
         let Shared { program, optimized, numbers, called, .. } = &mut *self.shared;
         let number = numbers[callee].expand().unwrap_or_else(|| {
             called.push(callee);
             FuncId::from_u32(called.len() as u32)
         });
         numbers[callee] = number.into();
-        let result = &program.functions[callee].body.results[0];
         if optimized.effects.of(callee, &program.functions, &optimized.graph).displaces {
             self.mark(Flat::Displace, &[]);
         }
+        number
+    }
+
+    fn call(&mut self, callee: FuncId, args: &[Value]) -> Leaves {
+        let number = self.prepare_call(callee);
+        let result = &self.shared.program.functions[callee].body.results[0];
         let results = self.push(Kind::Call(number), args, low_types(result));
         self.mark_references(Flat::Own, result, &results);
         results[..].into()

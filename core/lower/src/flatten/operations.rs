@@ -33,11 +33,20 @@ impl Flattener<'_, '_> {
             Op::Routine(routine) => self.routine(routine, inst),
             Op::Global(index) => self.global(index as usize),
             Op::Raise(error) => {
+                self.note_payload(operand, true);
                 self.effect(Low::Raise(error), &first);
                 self.mark_references(Flat::Share, operand, &first);
                 Leaves::new()
             }
-            Op::Reraise(error) => self.reraise(error, operand, &first),
+            Op::Reraise(error) => {
+                self.note_payload(operand, true);
+                self.reraise(error, operand, &first)
+            }
+            Op::InParallel => Leaves::new(),
+            Op::Fork { task } => {
+                self.fork(task, args);
+                Leaves::new()
+            }
             Op::IsPending(error) => {
                 let (context, error) = (self.context(), self.error_code(error));
                 let pending =
@@ -45,6 +54,7 @@ impl Flattener<'_, '_> {
                 smallvec![self.binary(Binary::Eq, pending, error)]
             }
             Op::Catch(_) => {
+                self.note_payload(result, false);
                 let context = self.context();
                 let leaves =
                     self.load_words(Access::Context, context, Context::PAYLOAD, low_types(result));

@@ -4,6 +4,18 @@ use crate::routine::routines;
 use crate::{Clock, Environment, Text};
 
 routines! {
+    fn thread_id(environment: &mut dyn Environment) -> i64 {
+        environment.thread_id() as i64
+    }
+
+    fn thread_count(environment: &mut dyn Environment) -> i64 {
+        environment.thread_count() as i64
+    }
+
+    fn set_thread_count(environment: &mut dyn Environment, count: i64) -> bool {
+        usize::try_from(count).is_ok_and(|count| environment.set_thread_count(count))
+    }
+
     fn poll(environment: &mut dyn Environment) -> bool {
         environment.poll().is_ok()
     }

@@ -9,6 +9,7 @@ pub mod number;
 pub mod text;
 pub mod views;
 
+use keelback_compiler::library;
 use keelback_runtime::{Heap, Word};
 use keelback_types::{ArrayType, ClassKind, Composite, DType, NumberKind, Order, Static, Type};
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
@@ -174,6 +175,7 @@ pub fn can_return(ty: &Type) -> bool {
         Type::Record(record) => {
             let is_built_from_fields = match record.class.kind {
                 ClassKind::Exception | ClassKind::Message => true,
+                _ if library().inherits(&record.class.name, "keelback.NamedResult") => true,
                 _ => matches!(record.class.name.as_str(), "builtins.range" | "builtins.slice"),
             };
             is_built_from_fields && record.fields.iter().all(can_return)

@@ -36,6 +36,10 @@ def operator(name: str, left: Value, right: Value) -> Value:
 
 @implements("numpy.ndarray.__inplace__")
 def in_place(name: str, a: Array, other: Value) -> Value:
+    if name == "matmul":
+        if np.ndim(other) < 2:
+            raise ValueError("`@=` needs a matrix on its right")
+        return np.matmul(a, other, a)
     return deliver(operator(name, a, other), a)
 
 

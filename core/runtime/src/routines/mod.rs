@@ -6,6 +6,7 @@ mod floats;
 mod formatting;
 mod fused;
 mod integers;
+mod numerics;
 mod parsing;
 mod sorting;
 mod strings;
@@ -23,5 +24,6 @@ pub(crate) const TABLES: &[&[Signature]] = &[
     integers::TABLE,
     strings::TABLE,
     sorting::TABLE,
+    numerics::TABLE,
     sums::TABLE,
 ];

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness.arrays import sample
+from harness.arrays import edge_values, sample
 
 from keelback.errors import TypingError
 
@@ -30,6 +30,16 @@ def test_even_bins(check, rng, dtype):
         for bins in (1, 10, 30, 0):
             for limits in ((-1.0, 2.0), (1.0, 1.0), (2.0, 1.0), (0.0, np.inf)):
                 check(count, a, bins, limits, ulps=1)
+
+
+def test_values_next_to_an_edge_fall_on_its_proper_side(njit, rng):
+    count = njit(lambda a, bins, limits: np.histogram(a, bins, limits)[0])
+    for limits in ((0.1, 0.7), (1e15, 1e15 + 64), (-1e300, 1e300), (0.0, 1e-310), (-3e9, -1.0)):
+        for bins in (1, 7, 100):
+            edges = np.linspace(*limits, bins + 1)
+            near = np.nextafter(edges, np.inf), np.nextafter(edges, -np.inf)
+            a = np.concatenate([edges, *near, rng.uniform(*limits, 99), edge_values("float64")])
+            np.testing.assert_equal(count(a, bins, limits), np.histogram(a, edges)[0])
 
 
 def test_given_edges_weights_and_density(check, rng):

@@ -15,6 +15,7 @@ from ..arrays.maps import as_scalar, converted, initialize
 from ..arrays.reshaping import ravel
 from ..arrays.shapes import as_int, picked, repeated, replaced, up_to
 from ..arrays.traversal import common_layout
+from ..building.regions import keys_along, slab
 from ..intrinsics import Array, Number, Value, element_type, implements, load, rank, shape
 from ..numbers.kinds import FLOAT64, is_integer
 from ..numbers.machine import cast
@@ -23,13 +24,8 @@ from ..numbers.machine import cast
 def run_along(a: Array, axis: int, front: int, back: int) -> Array:
     """The view without so many elements at the front and at the back of a valid axis."""
     if op.is_constant((axis, front, back)):
-        return subview(a, (*repeated(slice(None), axis), slice(front, -back if back else None)))
-    length = op.maximum(picked(shape(a), axis) - front - back, 0)
-    start = op.offset(op.data(a), op.mul(front, picked(op.strides(a), axis)))
-    layout = op.order(a) if rank(a) == 1 else "A"
-    return op.view(
-        start, replaced(shape(a), axis, length), op.strides(a), layout, op.is_writable(a)
-    )
+        return subview(a, keys_along(axis, slice(front, -back if back else None)))
+    return slab(a, axis, front, op.maximum(picked(shape(a), axis) - front - back, 0))
 
 
 def lined_up(vector: Array, axis: int, ndim: int) -> Array:

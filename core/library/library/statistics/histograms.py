@@ -17,6 +17,11 @@ from ..ordering.searching import count_leading
 from .bins import are_even, bin_count, even_edges, given_edges, outer_edges
 from .differences import diff, lined_up
 
+# Adding 2**32 to a float leaves twenty bits of its fraction at the end of its encoding.
+_FIXED_ZERO = 4294967296.0
+_FRACTION_BITS = 20
+_ONE = 1 << _FRACTION_BITS
+
 
 @implements("numpy.bincount")
 def bincount(x: Value, /, weights: Value = None, minlength: int = 0) -> Array:
@@ -60,27 +65,51 @@ def locator(edges: Array, values: Array, is_even: bool) -> Value:
 
     def search(value: Number) -> Value:
         x = cast(value, common)
-        passed = count_leading(last, lambda k: machine.less_equal(edge(k), x))
-        return op.sub_exact(passed, 1) if last > 0 and machine.less_equal(x, edge(last)) else -1
+        if last < 1 or not (machine.less_equal(edge(0), x) and machine.less_equal(x, edge(last))):
+            return -1
+        return op.sub_exact(count_leading(last, lambda k: machine.less_equal(edge(k), x)), 1)
 
     if not is_even:
         return search
-    low, high = edge(0), edge(last)
-    scale = op.div(float(last), op.sub(float(high), float(low)))
+    guess = guesser(converted(edges, common))
 
-    def estimate(value: Number) -> Value:
+    def locate(value: Number) -> Value:
         x = cast(value, common)
-        if not op.bit_and(machine.less_equal(low, x), machine.less_equal(x, high)):
-            return -1
-        scaled = op.mul(op.sub(float(x), float(low)), scale)
-        k = op.convert(op.select(op.less(scaled, float(last - 1)), scaled, float(last - 1)), int)
-        # Rounding may have put it in the wrong bin.
-        is_right = op.bit_and(machine.less_equal(edge(k), x), machine.less(x, edge(k + 1)))
-        if op.unlikely(not is_right):
-            return search(value)
+        k, is_clear = guess(x)
+        is_bin = op.below(k, last)
+        if op.unlikely(not op.bit_and(is_bin, is_clear)):
+            if not (is_bin and machine.less_equal(edge(k), x) and machine.less(x, edge(k + 1))):
+                return search(value)
         return k
 
-    return estimate
+    return locate
+
+
+def guesser(edges: Array) -> Value:
+    """The function from a value to its likely bin, and whether it is too far inside to be wrong.
+
+    It scales the value into fixed point. That never reverses an order, so the most that it
+    misplaces any edge is all the margin that it needs.
+    """
+    last, low = len(edges) - 1, float(load(edges, (0,)))
+    scale = op.div(float(last), op.sub(float(load(edges, (last,))), low))
+
+    def fixed(x: Number) -> Value:
+        shifted = op.add(op.mul(op.sub(float(x), low), scale), _FIXED_ZERO)
+        return op.sub(op.reinterpret(shifted, int), op.reinterpret(_FIXED_ZERO, int))
+
+    margin = 0
+    for k in range(last + 1):
+        error = op.sub(fixed(load(edges, (k,))), op.shift_left(k, _FRACTION_BITS))
+        margin = op.maximum(margin, op.absolute(op.maximum(error, -_ONE)))
+    margin = op.minimum(margin, _ONE)
+
+    def guess(x: Number) -> tuple[int, bool]:
+        place = op.add(fixed(x), margin)
+        is_clear = op.less(op.add(margin, margin), op.bit_and(place, _ONE - 1))
+        return op.shift_right(place, _FRACTION_BITS), is_clear
+
+    return guess
 
 
 def as_samples(a: Value, bins: Value, weights: Value) -> tuple[Array, Array]:

@@ -112,9 +112,8 @@ impl Pool {
             seen = self.jobs.load(SeqCst);
             self.busy.fetch_add(1, SeqCst);
             // SAFETY: the caller clears `job` and then waits for `busy` to be 0 before it drops it.
-            if let Some(job) =
-                unsafe { self.job.load(SeqCst).as_ref() }.filter(|job| seat < job.threads)
-            {
+            let job = unsafe { self.job.load(SeqCst).as_ref() };
+            if let Some(job) = job.filter(|job| seat < job.threads) {
                 (job.work)(seat);
             }
             if self.busy.fetch_sub(1, SeqCst) == 1 && self.has_waiter.load(SeqCst) {

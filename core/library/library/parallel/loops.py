@@ -39,7 +39,7 @@ def run_in_parts(
     start, stop = variable(items.__bounds__())
     count = max(stop - start, 0)
     parts = min(count, MOST_PARTS)
-    reductions = tuple(zip(combiners, variable(totals)))  # noqa: B905
+    reductions = tuple(zip(combiners, variable(totals)))
     for combiner, total in reductions:
         parts = min(parts, most_parts(combiner, total, count))
 

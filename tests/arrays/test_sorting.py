@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from harness.arrays import DTYPES, LAYOUTS, laid_out, sample, samples
 
+from keelback.errors import TypingError
+
 # NumPy leaves the order of 0.0 and -0.0 open, and any tolerance lets their signs differ.
 ANY_ZERO = {"atol": 1e-320}
 
@@ -20,6 +22,22 @@ def test_every_dtype_is_ordered_as_in_numpy(check, rng, dtype):
 
 def test_a_stable_sort_keeps_the_order_of_zeros(check, rng):
     check(lambda a: np.sort(a, stable=True), rng.choice([0.0, -0.0, 1.0, -np.nan], 200))
+
+
+def test_times_are_ordered_with_nat_last(check, rng):
+    def order(a):
+        places = a.argsort(kind="stable"), np.searchsorted(np.sort(a), a.astype("M8[s]"))
+        places += (np.searchsorted(np.sort(a), a[1]),)
+        return np.sort(a), places, np.unique(a, return_counts=True), np.diff(a), np.isin(a, a[:20])
+
+    a = sample(rng, 90, "int64").astype("M8[D]")
+    a[::7] = np.datetime64("NaT")
+    check(order, a)
+
+
+def test_structures_are_refused(njit):
+    with pytest.raises(TypingError, match="structured arrays cannot be sorted"):
+        njit(lambda a: np.sort(a))(np.zeros(3, [("x", "f8")]))
 
 
 def test_close_values_among_distant_ones_are_told_apart(check, rng):

@@ -1,4 +1,4 @@
-"""NumPy's sort order, in which NaNs come last and are all alike."""
+"""NumPy's sort order, in which NaNs and `NaT` come last and are all alike."""
 
 from .. import intrinsics as op
 from ..arrays.dtypes import highest_int, lowest_int
@@ -7,12 +7,18 @@ from ..intrinsics import Number, Value, itemsize, kind
 from ..numbers import machine
 from ..numbers.kinds import INT64
 from ..numbers.machine import cast
+from ..times.arithmetic import order_keys
+from ..times.units import is_time
+
+REAL_KINDS = ("b", "i", "u", "f")
 
 
 def precedes(a: Number, b: Number) -> Number:
     """Whether `a` sorts strictly before `b`, which has its type."""
     if kind(a) == "c":
         return bool(ranks(a) < ranks(b))
+    if is_time(a):
+        return op.less(real_rank(a), real_rank(b))
     if kind(a) == "f":
         return op.bit_and(op.invert(machine.less_equal(b, a)), machine.equal(a, a))
     return machine.less(a, b)
@@ -20,6 +26,8 @@ def precedes(a: Number, b: Number) -> Number:
 
 def ranks(x: Number) -> Value:
     """Integers whose lexical order is the order of the numbers."""
+    if kind(x) == "V":
+        op.reject("structured arrays cannot be sorted", "use `np.lexsort` on their fields")
     if kind(x) != "c":
         return (real_rank(x),)
     nans = op.add(op.mul(cast(isnan(x.real), INT64), 2), cast(isnan(x.imag), INT64))
@@ -27,6 +35,8 @@ def ranks(x: Number) -> Value:
 
 
 def real_rank(x: Number) -> Number:
+    if is_time(x):
+        return order_keys(x)
     if kind(x) == "f":
         real = single(x)
         size = cast(op.reinterpret(op.absolute(real), op.number_type("i", itemsize(real))), INT64)

@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import intrinsics as op
 from ..arrays.allocation import contiguous, new_array
-from ..arrays.coercion import as_array, as_operand
+from ..arrays.coercion import as_array, as_operand, is_scalar
 from ..arrays.dtypes import numpy_type
 from ..arrays.gathering import count_true, true_indices
 from ..arrays.loops import BOOL
@@ -17,7 +17,7 @@ from ..arrays.traversal import Nest
 from ..intrinsics import Array, Number, Value, implements, kind, load, rank, shape, store
 from ..numbers.kinds import INT64
 from ..numbers.machine import cast
-from .ranks import precedes
+from .ranks import REAL_KINDS, precedes
 
 # Searches that advance together, so that their loads overlap.
 _BATCH = 64
@@ -80,7 +80,7 @@ def insertion_places(ordered: Array, values: Value, after_equals: bool) -> Value
         x = cast(load(ordered, (place,)), common)
         return op.invert(precedes(key, x)) if after_equals else precedes(x, key)
 
-    if op.is_number(as_scalar(values)):
+    if is_scalar(as_scalar(values)):
         key = cast(as_scalar(values), common)
         return cast(count_leading(len(ordered), lambda place: comes_first(place, key)), INT64)
     places = count_leading_for(ravel(converted(values, common)), len(ordered), comes_first)
@@ -90,8 +90,8 @@ def insertion_places(ordered: Array, values: Value, after_equals: bool) -> Value
 @implements("numpy.digitize")
 def digitize(x: Value, bins: Value, right: bool = False) -> Value:
     values, edges = as_operand(x), as_array(bins)
-    if kind(values) == "c" or kind(edges) == "c":
-        raise TypeError("x may not be complex")
+    if kind(values) not in REAL_KINDS or kind(edges) not in REAL_KINDS:
+        raise TypeError("`digitize` takes real numbers")
     if rank(edges) != 1:
         raise ValueError("bins must have one axis")
     count = len(edges)

@@ -7,13 +7,11 @@ from ..arrays.allocation import contiguous, new_array
 from ..arrays.axes import as_axis
 from ..arrays.coercion import as_array
 from ..arrays.gathering import compressed, true_indices
-from ..arrays.kernels import isnan
 from ..arrays.loops import BOOL
 from ..arrays.maps import converted, elementwise, initialize
 from ..arrays.reshaping import ravel
 from ..arrays.shapes import product, size_of
 from ..intrinsics import Array, Number, Value, implements, literally, load, shape, store
-from ..numbers import machine
 from ..numbers.kinds import INT64, UINT64, is_integer
 from ..numbers.machine import cast
 from .searching import insertion_places
@@ -59,8 +57,8 @@ def unique(
 
 def first_of_runs(ordered: Array, equal_nan: bool) -> Array:
     def differs(x: Number, previous: Number) -> Number:
-        both_nan = op.bit_and(op.bit_and(isnan(x), isnan(previous)), bool(equal_nan))
-        return cast(op.invert(op.bit_or(machine.equal(x, previous), both_nan)), BOOL)
+        both_nan = op.bit_and(op.bit_and(np.isnan(x), np.isnan(previous)), bool(equal_nan))
+        return cast(op.invert(op.bit_or(np.equal(x, previous), both_nan)), BOOL)
 
     firsts = new_array(shape(ordered), BOOL)
     firsts[:1] = True

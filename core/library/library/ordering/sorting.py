@@ -63,7 +63,7 @@ def wants_stable(kind: Value, order: Value, stable: Value) -> bool:
 
 def require_no_fields(order: Value) -> None:
     if order is not None:
-        raise ValueError("Cannot specify order when the array has no fields.")
+        op.reject("compiled code cannot sort by `order`", "use `np.lexsort` on the fields")
 
 
 def sort_lines(a: Array, axis: Value, is_stable: bool, settle_line: Value) -> None:

@@ -1,4 +1,4 @@
-"""Sorting of vectors, by the runtime's routines. Only complex numbers take several passes."""
+"""Sorting of vectors, by the runtime's routines. Complex numbers and times take several passes."""
 
 from .. import intrinsics as op
 from ..arrays.allocation import new_array
@@ -7,12 +7,12 @@ from ..arrays.reshaping import ravel
 from ..arrays.shapes import up_to
 from ..intrinsics import Array, Type, Value, element_type, itemsize, kind, load, outlined, shape
 from ..numbers.kinds import FLOAT32, INT32, INT64
-from .ranks import ranks
+from .ranks import REAL_KINDS, ranks
 
 
 def sortable_type(of: Type) -> Type:
     """The type that numbers are sorted as: the routines take none of under four bytes."""
-    if itemsize(of) >= 4:
+    if itemsize(of) >= 4 or kind(of) == "V":
         return element_type(of)
     return FLOAT32 if kind(of) == "f" else INT32
 
@@ -24,7 +24,7 @@ def scratch_copy(a: Array) -> Array:
 
 def settle(line: Array, first: int, stop: int) -> None:
     """Sorts an aligned vector far enough that the places `first:stop` hold their final values."""
-    if kind(line) == "c":
+    if kind(line) not in REAL_KINDS:
         rearrange_stably(line)
     elif op.order(line) == "C" and itemsize(line) >= 4:
         name = "sort_" + kind(line) + ("4" if itemsize(line) == 4 else "8")

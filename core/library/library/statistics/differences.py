@@ -19,6 +19,7 @@ from ..building.regions import keys_along, slab
 from ..intrinsics import Array, Number, Value, element_type, implements, load, rank, shape
 from ..numbers.kinds import FLOAT64, is_integer
 from ..numbers.machine import cast
+from ..times.units import is_time
 
 
 def run_along(a: Array, axis: int, front: int, back: int) -> Array:
@@ -86,6 +87,8 @@ def gradient(f: Value, *varargs: Value, axis: Value = None, edge_order: int = 1)
     samples = as_array(f)
     if op.kind(samples) == "b":
         raise TypeError("bools cannot be subtracted, so they have no gradient")
+    if is_time(samples) or any(is_time(as_operand(spacing)) for spacing in varargs):
+        op.reject("`gradient` does not take times in compiled code", "divide by a `timedelta64`")
     axes = as_axes(axis, rank(samples))
     spacings: Value = tuple(as_scalar(as_operand(spacing)) for spacing in varargs)
     if len(spacings) == 0 or (len(spacings) == 1 and op.is_number(spacings[0])):

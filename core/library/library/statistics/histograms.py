@@ -13,6 +13,7 @@ from ..intrinsics import Array, Number, Shape, Value, implements, kind, load, ra
 from ..numbers import machine
 from ..numbers.kinds import FLOAT64, INT64, is_integer
 from ..numbers.machine import cast
+from ..ordering.ranks import REAL_KINDS
 from ..ordering.searching import count_leading
 from .bins import are_even, bin_count, even_edges, given_edges, outer_edges
 from .differences import diff, lined_up
@@ -28,7 +29,7 @@ def bincount(x: Value, /, weights: Value = None, minlength: int = 0) -> Array:
     given, shortest = as_array(x), as_int(minlength)
     if rank(given) != 1:
         raise ValueError("`bincount` takes a vector")
-    if not is_integer(given) or (weights is not None and kind(as_array(weights)) == "c"):
+    if not is_integer(given) or (weights is not None and kind(as_array(weights)) not in REAL_KINDS):
         raise TypeError("`bincount` takes integers, and real weights")
     if shortest < 0:
         raise ValueError("'minlength' must not be negative")
@@ -126,8 +127,8 @@ def as_samples(a: Value, bins: Value, weights: Value) -> tuple[Array, Array]:
 
 
 def require_real(samples: Value) -> None:
-    if kind(samples) == "c":
-        op.reject("a histogram needs real numbers", "take their `real` part, or their `abs`")
+    if kind(samples) not in REAL_KINDS:
+        op.reject("a histogram needs real numbers", "convert them with `astype`")
 
 
 @implements("numpy.histogram_bin_edges")

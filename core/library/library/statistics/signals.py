@@ -14,7 +14,9 @@ from ..intrinsics import Array, Number, Value, element_type, implements, kind, l
 from ..numbers import machine
 from ..numbers.kinds import FLOAT64, is_integer
 from ..numbers.machine import cast
+from ..ordering.ranks import REAL_KINDS
 from ..ordering.searching import count_leading
+from ..times.units import is_time
 
 # A shorter kernel is applied a few taps at a time, to a block of results that stays in the cache.
 _LONG_KERNEL = 64
@@ -26,8 +28,8 @@ def interp(
     x: Value, xp: Value, fp: Value, left: Value = None, right: Value = None, period: Value = None
 ) -> Value:
     points, knots, heights = as_scalar(as_operand(x)), as_array(xp), as_array(fp)
-    if kind(points) == "c" or kind(knots) == "c":
-        raise TypeError("Cannot cast complex coordinates to float64")
+    if kind(points) not in REAL_KINDS or kind(knots) not in REAL_KINDS or is_time(heights):
+        raise TypeError("`interp` takes real coordinates, and numbers as values")
     if rank(knots) != 1 or rank(heights) != 1:
         raise ValueError("Data points must be 1-D sequences")
     if len(knots) != len(heights):

@@ -114,9 +114,9 @@ impl Specialization {
         }
         let Some(code) = &inner.code else { return Some(Outcome::Interpret) };
         let mut hidden = Values::new();
-        for (id, ty) in &code.interface.globals {
-            let value = inner.guards[id.0 as usize].place.read(py);
-            hidden.push(value.filter(|value| typing::has_type(value, ty))?);
+        for (id, _) in &code.interface.globals {
+            let guard = &inner.guards[id.0 as usize];
+            hidden.push(guard.place.read(py).filter(|value| guard.accepts(Some(value)))?);
         }
         let call = Call { py, code, objects: &inner.objects, values, hidden: &hidden };
         Some(call.start())

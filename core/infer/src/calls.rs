@@ -18,6 +18,12 @@ use crate::frame::Frame;
 impl Frame<'_, '_> {
     pub fn call_expression(&mut self, callee: &Expr, written: &[Argument]) -> Flow<Value> {
         let function = self.expression(callee)?;
+        if let Some(Static::Builtin(path)) = self.as_static(function)
+            && matches!(path.as_str(), "numpy.array" | "numpy.asarray")
+            && let Some(array) = self.array_comprehension(written)?
+        {
+            return Ok(array);
+        }
         let evaluate = match (self.ty(function), written) {
             (Type::Static(Static::Builtin(path)), [Argument::Positional(items)])
                 if path == "builtins.tuple" =>

@@ -39,6 +39,7 @@ pub(crate) struct Compilation<'h> {
     /// Finished instances that assumed the result of one that is still being typed.
     provisional: Vec<Key>,
     pub open: OpenTypes,
+    pub receivers: Vec<FuncId>,
     pub raised: Raised,
     /// The user's call whose library code is being typed.
     pub user_call: Option<Location>,
@@ -130,6 +131,7 @@ impl<'h> Compilation<'h> {
             stack: Vec::new(),
             provisional: Vec::new(),
             open: OpenTypes::default(),
+            receivers: Vec::new(),
             raised: Raised::default(),
             user_call: None,
             machines: FxHashMap::default(),
@@ -169,6 +171,7 @@ impl<'h> Compilation<'h> {
                 return Ok(Program {
                     functions: self.functions,
                     entry: entry.id,
+                    receivers: self.receivers,
                     interface: self.interface,
                 });
             }
@@ -180,6 +183,7 @@ impl<'h> Compilation<'h> {
         self.functions.clear();
         self.instances.clear();
         self.machines.clear();
+        self.receivers.clear();
         self.interface.globals.clear();
         self.interface.remarks.clear();
         self.interface.sites = [None].into_iter().collect();

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use keelback_ir::Value;
 use keelback_syntax::tree::{
-    Comprehension, ComprehensionKind, Expr, ExprKind, Function, Param, ParamKind, Scope, Stmt,
-    StmtKind,
+    Argument, Comprehension, ComprehensionKind, Expr, ExprKind, Function, Param, ParamKind, Scope,
+    Stmt, StmtKind,
 };
 use keelback_syntax::visit::Node;
 use keelback_syntax::{Name, Source, Span};
@@ -28,21 +28,50 @@ impl Frame<'_, '_> {
         {
             return self.unroll_comprehension(comprehension, items).map(|items| self.tuple(&items));
         }
+        let items = self.lazy_items(expr, comprehension, iterable)?;
+        match comprehension.kind {
+            ComprehensionKind::Generator => Ok(items),
+            ComprehensionKind::List => self.call_export("builtins.list", &[items]),
+            ComprehensionKind::Set => self.call_export("builtins.set", &[items]),
+            ComprehensionKind::Dict => self.call_export("builtins.dict", &[items]),
+        }
+    }
+
+    /// `np.array([f(x) for x in xs], dtype)`, if that is what the arguments are. It needs no list.
+    pub fn array_comprehension(&mut self, written: &[Argument]) -> Flow<Option<Value>> {
+        let (expr, dtype) = match written {
+            [Argument::Positional(expr)] => (expr, None),
+            [Argument::Positional(expr), Argument::Positional(dtype)] => (expr, Some(dtype)),
+            [Argument::Positional(expr), Argument::Keyword(name, dtype)] if name == "dtype" => {
+                (expr, Some(dtype))
+            }
+            _ => return Ok(None),
+        };
+        let ExprKind::Comprehension(comprehension) = &expr.kind else { return Ok(None) };
+        if comprehension.kind != ComprehensionKind::List || self.in_library() {
+            return Ok(None);
+        }
+        let iterable = self.read_only(&comprehension.clauses[0].iterable)?;
+        let arguments = [self.lazy_items(expr, comprehension, iterable)?, self.optional(dtype)?];
+        self.call_export("hooks.array_of", &arguments).map(Some)
+    }
+
+    /// An iterator over the elements, given the first clause's iterable.
+    fn lazy_items(
+        &mut self,
+        expr: &Expr,
+        comprehension: &Comprehension,
+        iterable: Value,
+    ) -> Flow<Value> {
         let source = &self.callee.tree.source;
         let known =
             self.compilation.inner_functions.entry((Arc::as_ptr(&self.callee.tree), expr.span, 0));
         let tree =
             known.or_insert_with(|| Arc::new(as_function(expr, comprehension, source))).clone();
         let function = self.closure(&tree)?;
-        let items = match tree.scope.is_generator {
-            true => self.call_positional(function, &[iterable])?,
-            false => self.call_export("builtins.map", &[function, iterable])?,
-        };
-        match comprehension.kind {
-            ComprehensionKind::Generator => Ok(items),
-            ComprehensionKind::List => self.call_export("builtins.list", &[items]),
-            ComprehensionKind::Set => self.call_export("builtins.set", &[items]),
-            ComprehensionKind::Dict => self.call_export("builtins.dict", &[items]),
+        match tree.scope.is_generator {
+            true => self.call_positional(function, &[iterable]),
+            false => self.call_export("builtins.map", &[function, iterable]),
         }
     }
 }

@@ -48,6 +48,7 @@ impl Compilation<'_> {
                         Err(Stop::Failed(failure)) => return Err(failure),
                         Err(Stop::Diverged) => unreachable!("finding an instance runs nothing"),
                     };
+                self.receivers.push(hook.id);
                 Builder::new(&mut body, entry, Site::CALLER).push(
                     Kind::Call(hook.id),
                     &[input],

@@ -4,7 +4,7 @@ use keelback_ir::Value;
 use keelback_ir::low::{Arithmetic, Binary};
 use keelback_syntax::tree::{BinaryOp, CompareOp, Expr, ExprKind, UnaryOp};
 use keelback_types::typed::Op;
-use keelback_types::{DType, Number, NumberKind, Static, Type};
+use keelback_types::{DType, Number, NumberKind, Origin, Static, Type};
 use smol_str::format_smolstr;
 
 use crate::classes::class_name;
@@ -228,6 +228,12 @@ impl Frame<'_, '_> {
     fn identity(&mut self, left: Value, right: Value) -> Flow<Value> {
         let known = match (self.ty(left), self.ty(right)) {
             (Type::Static(left), Type::Static(right)) => fold::identical(left, right),
+            (Type::Static(_), Type::Record(function))
+            | (Type::Record(function), Type::Static(_))
+                if matches!(function.class.origin, Origin::Closure(_)) =>
+            {
+                false
+            }
             (a, b) if class_name(a) != class_name(b) => false,
             (a, _) if a.is_number_of(|kind| kind == NumberKind::Bool) => {
                 let equal = self.compare(CompareOp::Eq, left, right)?;

@@ -72,6 +72,7 @@ impl<'a> Flows<'a> {
                     pass(&inst.args, function, &outline.owner(region).results)
                 }
                 Kind::Exit(_) => args.for_each(|arg| self.add(node(arg), Node::Returned(function))),
+                Kind::Call(callee) if program.receivers.contains(&callee) => {}
                 Kind::Call(callee) => {
                     pass(&inst.args, callee, program.functions[callee].body.params());
                     results.for_each(|result| self.add(Node::Returned(callee), node(result)));

@@ -25,6 +25,8 @@ pub struct Program {
     /// May hold functions that the entry does not reach, which need not be well formed.
     pub functions: PrimaryMap<FuncId, Function>,
     pub entry: FuncId,
+    /// The functions that finish making the entry's arguments, which changes nothing outside it.
+    pub receivers: Vec<FuncId>,
     pub interface: Interface,
 }
 

@@ -100,7 +100,7 @@ def refuse(value: Value) -> NoReturn:
 
 
 def is_list(value: Value) -> bool:
-    return class_name(value) == "builtins.list"
+    return class_name(value) in ("builtins.list", "collections.deque")
 
 
 def any_item(items: Value) -> Value:

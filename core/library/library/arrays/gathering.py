@@ -13,10 +13,12 @@ from ..intrinsics import (
     data,
     element_type,
     is_number,
+    item_type,
     kind,
     lazy_map,
     load,
     minimum,
+    never,
     option,
     outlined,
     overlaps,
@@ -129,7 +131,7 @@ def spread_over(selection: "Selection", source: Array, element: Value) -> Array:
 def as_key(key: Value) -> Value:
     if is_basic(key) or is_index(key):
         return key
-    if isinstance(key, tuple) and len(key) == 0:
+    if isinstance(key, (tuple, list)) and item_type(key) == never():
         return as_array(key, int)
     indices = as_array(key)
     if kind(indices) not in ("b", "i", "u"):

@@ -1,5 +1,7 @@
 """`collections.defaultdict` and `collections.Counter`: dicts with a value for missing keys."""
 
+import collections
+
 from .. import intrinsics as op
 from ..intrinsics import Value, admit, fit, implements, item_type, never, reject, shared
 from .columns import nothing, put
@@ -39,8 +41,9 @@ class DefaultDict(Dict):
 
 def _make(factory: Value, types: Value) -> Value:
     """A new container's element types are those that the caller's use of it shows."""
-    containers = ("list", "set", "dict", "collections.deque", "collections.Counter")
-    is_container = op.is_constant(factory) and f"{factory}" in containers
+    is_container = any(
+        factory is cls for cls in (list, set, dict, collections.deque, collections.Counter)
+    )
     return factory(_types=types) if is_container else factory()
 
 

@@ -1,7 +1,17 @@
 """Containers that are shared with the host, or come from it."""
 
 from .. import intrinsics as op
-from ..intrinsics import Pointer, Type, Value, admit, implements, is_constant, kind, reject
+from ..intrinsics import (
+    Pointer,
+    Type,
+    Value,
+    admit,
+    implements,
+    is_constant,
+    kind,
+    outlined,
+    reject,
+)
 from .columns import get, items_of, nothing
 from .dicts import Dict, new_dict
 from .lists import List, new_list
@@ -9,6 +19,7 @@ from .tables import index_entries, new_table, values_of
 
 
 @implements("hooks.receive")
+@outlined
 def receive(value: Value) -> None:
     """Completes the tables within an argument, which the host does not know how to hash."""
     if not op.holds_tables(op.type_of(value)):
@@ -81,6 +92,15 @@ def tuple_type(types: Value) -> Type:
 @implements("keelback.types.UniTuple")
 def uniform_tuple_type(dtype: Type, count: int) -> Type:
     return tuple_type((dtype,) * count)
+
+
+@implements("type.__getitem__")
+def array_type(element: Type, axes: Value) -> Type:
+    """`types.float64[:, ::1]`"""
+    steps = tuple(axis.step for axis in (axes if isinstance(axes, tuple) else (axes,)))
+    layout = "C" if steps[-1] == 1 else "F" if steps[0] == 1 else "A"
+    shape = (0,) * len(steps)
+    return op.type_of(op.view(op.allocate(element, 0), shape, shape, layout, True))
 
 
 def _closed(*declared: Type, _types: Value = None) -> Value:

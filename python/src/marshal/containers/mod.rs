@@ -191,6 +191,7 @@ fn copy_all_back<'py>(memory: &mut impl Memory<'py>, objects: &Objects) -> PyRes
         Python::attach(|_| {
             // What has stayed in its place stays the same object.
             let mut columns = contents(&object)?;
+            columns.truncate(after.len());
             let keeps_places =
                 columns[0].len() == after[0].len() && before[0].len() == after[0].len();
             let mut changed = Vec::new();

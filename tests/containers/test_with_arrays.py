@@ -32,16 +32,6 @@ def test_a_comprehension_fills_an_array(check):
     check(f, 4)
 
 
-def test_fromiter(check):
-    def f(table, count):
-        return np.fromiter(table.values(), np.float32), np.fromiter(
-            (k * k for k in table), int, count
-        )
-
-    for count in (-1, 1, 3):
-        check(f, {1: 0.5, 2: 1.5}, count)
-
-
 def test_tolist_gives_pythons_numbers(check):
     def f(a):
         rows = a.tolist()

@@ -9,6 +9,7 @@ use std::{ptr, slice};
 use keelback_runtime::{Heap, Word, header};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::containers::Ledger;
 use super::{Memory, copy_out, for_each_array, outside_memory};
@@ -22,12 +23,17 @@ pub struct Guest<'a, 'py, H: Heap> {
     pub heap: &'a mut H,
     /// The blocks of copied texts, of which we own one share each.
     texts: Vec<Word>,
+    /// In order of address.
     lent: Vec<Array<'py>>,
+    /// Those of `lent`, in order of address.
     regions: Vec<Region<'py>>,
+    /// Those and the ones that were copied out, by block.
+    by_block: FxHashMap<Word, Region<'py>>,
     ledger: Option<Box<Ledger<'py>>>,
 }
 
 /// A guest's block, of which we own one share, and the host's memory that stands for its payload.
+#[derive(Clone)]
 struct Region<'py> {
     block: Word,
     host: Range<usize>,
@@ -46,9 +52,19 @@ impl<'a, 'py, H: Heap> Guest<'a, 'py, H> {
     where
         'py: 'v,
     {
-        let mut guest =
-            Self { heap, texts: Vec::new(), lent: Vec::new(), regions: Vec::new(), ledger: None };
-        values.for_each(|value| for_each_array(value, &mut |array| guest.lent.push(array.clone())));
+        let mut guest = Self {
+            heap,
+            texts: Vec::new(),
+            lent: Vec::new(),
+            regions: Vec::new(),
+            by_block: FxHashMap::default(),
+            ledger: None,
+        };
+        let mut seen = FxHashSet::default();
+        values.for_each(|value| {
+            for_each_array(value, &mut seen, &mut |array| guest.lent.push(array.clone()))
+        });
+        guest.lent.sort_by_key(Array::address);
         let extent = |array: &Array<'py>| Some((array.view().extent()?, array.clone()));
         let extents: Option<Vec<_>> = guest.lent.iter().map(extent).collect();
         let mut extents = extents.ok_or_else(no_room)?;
@@ -66,7 +82,8 @@ impl<'a, 'py, H: Heap> Guest<'a, 'py, H> {
             let block = block.ok_or_else(no_room)?;
             let shift =
                 (block as usize + header::PAYLOAD as usize + padding).wrapping_sub(host.start);
-            guest.regions.push(Region { block, host, shift, base });
+            let region = guest.regions.push_mut(Region { block, host, shift, base });
+            guest.by_block.insert(block, region.clone());
         }
         // SAFETY: a run holds elements of an array that we keep alive.
         let copy_in = |host: *mut u8, guest: &mut [u8]| unsafe {
@@ -123,7 +140,7 @@ impl<'a, 'py, H: Heap> Guest<'a, 'py, H> {
             base
         };
         let host = base.address()..base.address() + base.shape()[0] as usize;
-        Ok(self.regions.push_mut(Region {
+        Ok(self.by_block.entry(block).or_insert(Region {
             block,
             shift: payload.wrapping_sub(host.start),
             host,
@@ -182,13 +199,15 @@ impl<'py, H: Heap> Memory<'py> for Guest<'_, 'py, H> {
             if owner == 0 {
                 return copy_out(py, self.heap, view);
             }
-            let region = match self.regions.iter().find(|region| region.block == owner) {
+            let region = match self.by_block.get(&owner) {
                 Some(region) => region,
                 None => self.copy_block(py, owner)?,
             };
             let view = View { address: view.address.wrapping_sub(region.shift), ..view };
             let (is_inside, base) = (region.holds(&view).is_some(), region.base.clone());
-            match self.lent.iter().find(|array| array.is(&view)) {
+            let here = &self.lent[self.lent.partition_point(|it| it.address() < view.address)..];
+            let mut here = here.iter().take_while(|array| array.address() == view.address);
+            match here.find(|array| array.is(&view)) {
                 Some(array) => Ok(array.clone()),
                 None if is_inside || view.is_empty() => Array::over(&view, base.into_object()),
                 None => Err(outside_memory()),
@@ -202,7 +221,7 @@ impl<H: Heap> Drop for Guest<'_, '_, H> {
         if let Some(ledger) = self.ledger.take() {
             ledger.release(self.heap);
         }
-        let blocks = self.regions.iter().map(|region| region.block).chain(self.texts.drain(..));
+        let blocks = self.by_block.keys().copied().chain(self.texts.drain(..));
         // SAFETY: we own one share of each.
         blocks.for_each(|block| unsafe { self.heap.release(block) });
     }
@@ -219,7 +238,8 @@ fn region_of<'a, 'py>(
     regions: &'a [Region<'py>],
     view: &View<'_>,
 ) -> PyResult<(&'a Region<'py>, Range<usize>)> {
-    let found = regions.iter().find_map(|region| Some((region, region.holds(view)?)));
+    let before = &regions[..regions.partition_point(|region| region.host.start <= view.address)];
+    let found = before.iter().rev().find_map(|region| Some((region, region.holds(view)?)));
     found.ok_or_else(outside_memory)
 }
 

@@ -15,6 +15,7 @@ use keelback_types::{ArrayType, ClassKind, Composite, DType, NumberKind, Order, 
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
+use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use self::containers::Ledger;
@@ -153,15 +154,20 @@ pub fn constant_leaves(value: &Bound<'_, PyAny>, ty: &Type) -> PyResult<Vec<Word
 }
 
 /// Visits every array that [`push`] would lend.
-pub fn for_each_array<'py>(value: &Bound<'py, PyAny>, visit: &mut impl FnMut(&Array<'py>)) {
+pub fn for_each_array<'py>(
+    value: &Bound<'py, PyAny>,
+    seen: &mut FxHashSet<usize>,
+    visit: &mut impl FnMut(&Array<'py>),
+) {
     if let Some(array) = Array::of(value) {
         visit(array);
     } else if let Ok(items) = value.cast_exact::<PyTuple>() {
-        items.as_slice().iter().for_each(|item| for_each_array(item, visit));
+        items.as_slice().iter().for_each(|item| for_each_array(item, seen, visit));
+    } else if let Some(identity) = containers::identity(value) {
+        let columns = seen.insert(identity).then(|| containers::contents(value).ok()).flatten();
+        columns.iter().flatten().flatten().for_each(|item| for_each_array(item, seen, visit));
     } else if let Some((_, array)) = views::array_over(value) {
         visit(&array);
-    } else if let Ok(columns) = containers::contents(value) {
-        columns.iter().flatten().for_each(|item| for_each_array(item, visit));
     }
 }
 

@@ -28,7 +28,7 @@ use crate::package::Lean;
 #[derive(Default)]
 pub struct Ledger<'py> {
     lent: Vec<Lent<'py>>,
-    /// The index in `lent`, by the address of a Python object or of a typed container's block.
+    /// The index in `lent`, by [`identity`].
     by_identity: FxHashMap<usize, usize>,
     by_block: FxHashMap<Word, Bound<'py, PyAny>>,
 }
@@ -76,7 +76,7 @@ pub(super) fn lend<'py>(
         }
         return Ok(block);
     }
-    let identity = typed.map_or(value.as_ptr().addr(), |block| block as usize);
+    let identity = identity(value).ok_or_else(wrong)?;
     let ledger = memory.ledger();
     if let Some(&index) = ledger.by_identity.get(&identity) {
         let earlier = &ledger.lent[index];
@@ -91,6 +91,15 @@ pub(super) fn lend<'py>(
     ledger.by_block.insert(block, value.clone());
     ledger.lent.push(Lent { object: value.clone(), plan, block, before });
     Ok(block)
+}
+
+/// What tells a container from all others. Many objects may stand for one typed container.
+pub fn identity(value: &Bound<'_, PyAny>) -> Option<usize> {
+    let own = value.as_ptr().addr();
+    match value.cast::<Container>() {
+        Ok(typed) => Some(typed.get().block(value.py()).map_or(own, |block| block as usize)),
+        Err(_) => Kind::of(value).map(|_| own),
+    }
 }
 
 fn used_in_two_ways(first: &Plan, second: &Plan) -> PyErr {

@@ -85,6 +85,10 @@ impl Container {
         Some(self.0.get(py).get()?.ty.clone())
     }
 
+    pub(super) fn block(&self, py: Python<'_>) -> Option<Word> {
+        Some(self.0.get(py).get()?.block)
+    }
+
     /// Until it has elements, it is like an empty one of Python's.
     pub fn type_of(this: &Bound<'_, Self>, objects: &mut Objects) -> Type {
         let Some(held) = this.get().0.get(this.py()).get() else {

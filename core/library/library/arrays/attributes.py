@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from .. import intrinsics as op
+from ..containers.lists import new_list
 from ..intrinsics import (
     Array,
     Number,
@@ -211,10 +212,10 @@ def item(a: Array, *args: Value) -> Number:
 
 
 @implements("numpy.ndarray.tolist")
-def tolist(a: Array) -> Value:
+def tolist(a: Array, *, _types: Value = None) -> Value:
     if rank(a) == 0:
         return load(a, ()).item()
-    return list(map(lambda part: part.tolist(), a))
+    return new_list(map(lambda part: part.tolist(), a), _types=_types)
 
 
 @attribute("numpy.pi")

@@ -199,7 +199,7 @@ impl Plan {
 }
 
 /// A number is Python's own kind wherever Python has its dtype.
-fn as_declared(ty: &Type) -> Type {
+pub fn as_declared(ty: &Type) -> Type {
     match ty {
         Type::Number(number) => type_objects::declared_number(number.dtype).into(),
         _ => ty.map_inner(&mut as_declared),

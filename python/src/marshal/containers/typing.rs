@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
 
 use super::Kind;
+use super::blocks::as_declared;
 use super::shared::Container;
 use crate::objects::Objects;
 use crate::typing::{Refusal, Typer, has_type, type_of};
@@ -76,12 +77,17 @@ fn joined(first: &Type, second: &Type) -> Option<Type> {
         }
         (Type::Object(ours), Type::Object(theirs))
             if let (Some(a), Some(b)) = (first.elements(), second.elements())
-                && a.open.and(b.open).is_some()
+                && a.open.or(b.open).is_some()
                 && (&ours.class, &ours.fields[1..]) == (&theirs.class, &theirs.fields[1..]) =>
         {
             let mut both = (**ours).clone();
             both.fields[0] = Elements { open: a.open, types: all(&a.types, &b.types)? }.into();
-            Some(Type::Object(both.into()))
+            let both = Type::Object(both.into());
+            // A typed container's type is fixed, so the other's elements must fit it.
+            match [first, second].into_iter().zip([a, b]).find(|(_, held)| held.open.is_none()) {
+                Some((typed, _)) => (as_declared(&both.closed()) == *typed).then(|| typed.clone()),
+                None => Some(both),
+            }
         }
         _ => first.join(second),
     }

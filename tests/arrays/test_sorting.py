@@ -145,6 +145,15 @@ def test_unique_with_all_that_it_returns(check, rng, dtype):
         check(lambda a: (np.unique(a), np.unique(a, return_counts=True)), a, **ANY_ZERO)
 
 
+def test_unique_results_have_names(check, rng):
+    def named(a):
+        values, counts = np.unique_counts(a)
+        return np.unique_all(a), np.unique_inverse(a).inverse_indices, values, counts
+
+    check(named, sample(rng, (5, 9), "int8"))
+    check(lambda a: np.sort(np.unique_values(a)), np.array([np.nan, 2, 1, 2, np.nan]))
+
+
 def test_unique_slices(check, rng):
     for shape in ((30, 2, 2), (1, 9, 2), (0, 2, 2)):
         for axis in (0, 1, -1, 3):

@@ -161,3 +161,20 @@ def test_weighted_quantiles(check, rng):
     a[0, 2] = np.nan
     for weights in (rng.integers(0, 3, 8), np.zeros(8, int), np.arange(-1, 7)):
         check(estimate, a, np.linspace(0, 1, 9), weights)
+
+
+def test_one_variable_in_a_matrix_is_refused(njit):
+    with pytest.raises(ValueError, match="needs it as a vector"):
+        njit(lambda a: np.cov(a))(np.ones((1, 5)))
+
+
+def test_covariance(check, rng):
+    for rowvar in (True, False):
+        a = sample(rng, (4, 6), "float32")
+        check(lambda a, rowvar: np.corrcoef(a, rowvar=rowvar), a, rowvar, **CLOSE)
+    x, y = sample(rng, 9, "int8"), sample(rng, 9, "complex128")
+    check(lambda x, y: (np.cov(x, bias=True), np.corrcoef(x, y)), x, y, **CLOSE)
+    for counts in (np.arange(6), np.arange(5), np.arange(-1, 5)):
+        check(
+            lambda a, f, w: np.cov(a, None, True, False, 2, f, w), a, counts, rng.random(6), **CLOSE
+        )

@@ -65,15 +65,16 @@ impl Library {
         inherited.chain(self.classes[class].fields.iter().copied()).collect()
     }
 
-    /// A base is the class of that name in the same folder. Any other is only there for mypy.
+    /// A base is the class of that name, first sought in the same folder. One that the library does
+    /// not declare is only there for mypy.
     fn bases(&self, class: &str) -> impl Iterator<Item = &Name> {
         let folder = |class: &Declaration| {
             self.modules[self.definition(class.id).module].path.rsplit_once('/').map(|it| it.0)
         };
         self.classes.get(class).into_iter().flat_map(move |class| {
             class.bases.iter().filter_map(move |&base| {
-                let mut named = self.classes.iter().filter(|(_, it)| it.own_name == base);
-                named.find(|(_, it)| folder(it) == folder(class)).map(|(name, _)| name)
+                let named = self.classes.iter().filter(|(_, it)| it.own_name == base);
+                named.min_by_key(|(_, it)| folder(it) != folder(class)).map(|(name, _)| name)
             })
         })
     }

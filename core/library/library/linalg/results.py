@@ -1,18 +1,7 @@
 """The named tuples that `numpy.linalg` returns."""
 
-from ..intrinsics import Array, Value, fields_of, record
-
-
-@record("keelback.NamedResult")
-class NamedResult:
-    def __items__(self) -> Value:
-        return fields_of(self)
-
-    def __len__(self) -> int:
-        return len(fields_of(self))
-
-    def __getitem__(self, index: Value) -> Value:
-        return fields_of(self)[index]
+from ..arrays.results import NamedResult
+from ..intrinsics import Array, Value, record
 
 
 @record("numpy.linalg._linalg.EigResult")

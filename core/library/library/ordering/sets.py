@@ -10,8 +10,9 @@ from ..arrays.gathering import compressed, true_indices
 from ..arrays.loops import BOOL
 from ..arrays.maps import converted, elementwise, initialize
 from ..arrays.reshaping import ravel
+from ..arrays.results import NamedResult
 from ..arrays.shapes import product, size_of
-from ..intrinsics import Array, Number, Value, implements, literally, load, shape, store
+from ..intrinsics import Array, Number, Value, implements, literally, load, record, shape, store
 from ..numbers.kinds import INT64, UINT64, is_integer
 from ..numbers.machine import cast
 from .searching import insertion_places
@@ -99,6 +100,41 @@ def run_lengths(firsts: Array) -> Array:
 @implements("numpy.unique_values")
 def unique_values(x: Value) -> Array:
     return unique(x, equal_nan=False)
+
+
+@record("numpy.lib._arraysetops_impl.UniqueCountsResult")
+class UniqueCountsResult(NamedResult):
+    values: Array
+    counts: Array
+
+
+@record("numpy.lib._arraysetops_impl.UniqueInverseResult")
+class UniqueInverseResult(NamedResult):
+    values: Array
+    inverse_indices: Array
+
+
+@record("numpy.lib._arraysetops_impl.UniqueAllResult")
+class UniqueAllResult(NamedResult):
+    values: Array
+    indices: Array
+    inverse_indices: Array
+    counts: Array
+
+
+@implements("numpy.unique_counts")
+def unique_counts(x: Value) -> UniqueCountsResult:
+    return UniqueCountsResult(*unique(x, return_counts=True, equal_nan=False))
+
+
+@implements("numpy.unique_inverse")
+def unique_inverse(x: Value) -> UniqueInverseResult:
+    return UniqueInverseResult(*unique(x, return_inverse=True, equal_nan=False))
+
+
+@implements("numpy.unique_all")
+def unique_all(x: Value) -> UniqueAllResult:
+    return UniqueAllResult(*unique(x, True, True, True, equal_nan=False))
 
 
 @implements("numpy.isin")

@@ -3,9 +3,11 @@
 use std::time::{Duration, Instant};
 
 use keelback_backend_native::threads;
-use keelback_runtime::{Clock, Environment, Stopped, Text};
+use keelback_runtime::random::Stream;
+use keelback_runtime::{Clock, Environment, Stopped, Text, Word};
 use pyo3::prelude::*;
 
+use crate::streams::Streams;
 use crate::{marshal, package};
 
 /// How a call treats the GIL.
@@ -26,14 +28,15 @@ pub struct Interpreter {
     last_turn: Option<Instant>,
     /// Only the main thread handles signals.
     is_main_thread: Option<bool>,
+    streams: Streams,
     /// Why the call was stopped.
     pub error: Option<Box<PyErr>>,
 }
 
 impl Interpreter {
     #[inline]
-    pub fn new(gil: Gil) -> Self {
-        Self { gil, last_turn: None, is_main_thread: None, error: None }
+    pub fn new(gil: Gil, streams: Streams) -> Self {
+        Self { gil, last_turn: None, is_main_thread: None, streams, error: None }
     }
 
     fn attempt(
@@ -41,7 +44,11 @@ impl Interpreter {
         action: impl FnOnce(&mut Self, Python<'_>) -> PyResult<()>,
     ) -> Result<(), Stopped> {
         // A daemon thread may outlive the interpreter.
-        let outcome = Python::try_attach(|py| action(self, py)).ok_or(Stopped)?;
+        let outcome = Python::try_attach(|py| {
+            self.streams.settle(py);
+            action(self, py)
+        })
+        .ok_or(Stopped)?;
         outcome.map_err(|error| {
             self.error = Some(Box::new(error));
             Stopped
@@ -102,6 +109,15 @@ impl Environment for Interpreter {
 
     fn set_thread_count(&mut self, count: usize) -> bool {
         threads::set_count(count)
+    }
+
+    fn stream(&mut self, handle: Word) -> Option<Stream<'_>> {
+        self.streams.get(handle)
+    }
+
+    fn entropy(&mut self, words: &mut [u32]) -> bool {
+        // SAFETY: it writes no more than the size that it is given.
+        unsafe { libc::getentropy(words.as_mut_ptr().cast(), size_of_val(words)) == 0 }
     }
 
     fn poll(&mut self) -> Result<(), Stopped> {

@@ -16,7 +16,7 @@ use crate::guard::{Entry, Expected, Guard, Key, Place};
 use crate::objects::Objects;
 use crate::parameters::{self, Parameters};
 use crate::typing::{self, Refusal};
-use crate::{marshal, package};
+use crate::{marshal, package, streams};
 
 /// Serves one compilation of `entry`.
 pub struct LiveHost<'a, 'py> {
@@ -32,6 +32,8 @@ pub struct Findings {
     /// A hidden argument's [`HostId`] is the index of its guard.
     pub guards: Vec<Guard>,
     pub objects: Objects,
+    /// Whether the code draws from a random stream that all threads share.
+    pub shares_stream: bool,
     /// Such as a `KeyboardInterrupt`: no fault of the function's, and to be raised as it is.
     pub interruption: Option<PyErr>,
 }
@@ -95,6 +97,27 @@ impl Host for LiveHost<'_, '_> {
             let module = module.name().map(|name| name.to_string()).unwrap_or_default();
             Diagnostic::new(format!("module `{module}` has no attribute `{name}`"))
         })
+    }
+
+    fn stream(&self, module: &str, is_shared: bool) -> Result<Binding, Diagnostic> {
+        let py = self.entry.py();
+        let streams = self.check(py.import("keelback.streams"))?;
+        let (holder, place) = if is_shared {
+            (streams.dict().into_any(), Place::Entry(Entry::new(streams.dict(), module)))
+        } else {
+            let own = self.check(streams.getattr("_own"))?;
+            (own.clone(), Place::Attribute(own.unbind(), PyString::intern(py, module).unbind()))
+        };
+        let missing = || Diagnostic::new(format!("there is no random stream for `{module}`"));
+        let value = place.read(py).ok_or_else(missing)?;
+        let ty = streams::Kind::discover(&value)?.ok_or_else(missing)?.ty();
+        // Not through `bind`, as freezing would tie all threads to one thread's stream.
+        let mut findings = self.findings.borrow_mut();
+        findings.shares_stream |= is_shared;
+        let (key, expected) =
+            ((holder.as_ptr().addr(), module.into()), Expected::Argument(ty.clone()));
+        findings.guards.push(Guard { key, place, expected });
+        Ok(Binding::Variable(ty.clone(), HostId(findings.guards.len() as u64 - 1)))
     }
 
     fn default(&self, id: HostId, param: &str) -> Result<Binding, Diagnostic> {

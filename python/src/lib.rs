@@ -19,6 +19,7 @@ mod package;
 mod parameters;
 mod settings;
 mod specialization;
+mod streams;
 mod type_objects;
 mod typing;
 mod vectorcall;

@@ -27,6 +27,7 @@ use crate::objects::Objects;
 use crate::package::{self, Lean, UnderGil};
 use crate::parameters::Values;
 use crate::settings::{Interpreter, Settings};
+use crate::streams::Streams;
 use crate::{exception, type_objects, typing};
 
 #[pyclass(frozen, module = "keelback._native")]
@@ -77,14 +78,15 @@ impl Specialization {
         if let Some(interruption) = findings.interruption {
             return Err(interruption);
         }
-        let (code, failure) = match compiled.and_then(|c| Code::new(py, c, &settings)) {
-            Ok(code) => (Some(code), None),
-            Err(Failure::Rejected(diagnostic)) => (None, Some(diagnostic)),
-            Err(Failure::Internal(problem)) if settings.interpreter == Interpreter::Never => {
-                return Err(package::internal_error(py, &problem));
-            }
-            Err(Failure::Internal(problem)) => (None, Some(Diagnostic::new(problem))),
-        };
+        let (code, failure) =
+            match compiled.and_then(|c| Code::new(py, c, &settings, findings.shares_stream)) {
+                Ok(code) => (Some(code), None),
+                Err(Failure::Rejected(diagnostic)) => (None, Some(diagnostic)),
+                Err(Failure::Internal(problem)) if settings.interpreter == Interpreter::Never => {
+                    return Err(package::internal_error(py, &problem));
+                }
+                Err(Failure::Internal(problem)) => (None, Some(Diagnostic::new(problem))),
+            };
         let this = Self(UnderGil::new(Inner {
             signature: signature.clone(),
             converted: RefCell::default(),
@@ -190,7 +192,12 @@ fn compile(
 }
 
 impl Code {
-    fn new(py: Python<'_>, compiled: Compiled, settings: &Settings) -> Result<Self, Failure> {
+    fn new(
+        py: Python<'_>,
+        compiled: Compiled,
+        settings: &Settings,
+        shares_stream: bool,
+    ) -> Result<Self, Failure> {
         let Compiled { module, interface, variables } = compiled;
         let backend = settings.backend;
         let executable = py.detach(|| {
@@ -206,7 +213,7 @@ impl Code {
             variables,
             result_words: interface.result.leaf_count(),
             keeps_arrays,
-            gil: match (settings.nogil, inputs().any(Type::holds_references)) {
+            gil: match (settings.nogil && !shares_stream, inputs().any(Type::holds_references)) {
                 // Copying arrays back from a guest would undo other threads' writes.
                 (_, true) if matches!(backend, Backend::Wasm) => Gil::Held,
                 (true, _) => Gil::Released,
@@ -262,7 +269,8 @@ impl<'py> Call<'_, 'py> {
         let count = words.len();
         (0..self.code.result_words).for_each(|_| words.push(0));
         let (arguments, results) = words.split_at_mut(count);
-        let mut environment = environment::Interpreter::new(self.code.gil);
+        let mut environment =
+            environment::Interpreter::new(self.code.gil, Streams::new(machine.stream_handles()));
         let mut context = MaybeUninit::uninit();
         let call =
             Invocation { arguments, results, context: &mut context, environment: &mut environment };
@@ -275,7 +283,7 @@ impl<'py> Call<'_, 'py> {
                     marshal::take(self.py, machine, self.objects, &interface.result, results);
                 copied.and(result).map(Some)
             } else {
-                Python::attach(|_| self.fail(machine, context.as_ptr(), environment.error))
+                Python::attach(|_| self.fail(machine, context.as_ptr(), environment.error.take()))
                     .map(|()| None)
             }
         }

@@ -12,7 +12,7 @@ use crate::marshal::containers::shared::Container;
 use crate::marshal::containers::{self, Kind};
 use crate::marshal::{number, text, views};
 use crate::objects::Objects;
-use crate::{dtypes, package};
+use crate::{dtypes, package, streams};
 
 /// The optimizer relies on this to prove that index arithmetic cannot overflow.
 const LONGEST_AXIS: isize = 1 << 56;
@@ -113,6 +113,7 @@ fn has_other_type(value: &Bound<'_, PyAny>, ty: &Type) -> bool {
             let word = number::read(value).filter(|(found, _)| widened == (*found).into());
             word.is_some_and(|(_, leaves)| leaves[0] == wanted as u64)
         }
+        Type::Record(_) if let Some(kind) = streams::Kind::of(value) => kind.ty() == ty,
         _ if let Some(kind) = ty.as_run_time_text() => text::kind_of(value) == Some(kind),
         _ => Objects::is_identified_by(value, ty).unwrap_or_else(|| {
             Python::attach(|_| {
@@ -199,6 +200,9 @@ impl Typer<'_> {
                 self.seen.insert(value.as_ptr().addr(), ty.clone());
             }
             return Ok(ty);
+        }
+        if let Some(kind) = streams::Kind::discover(value)? {
+            return Ok(kind.ty().clone());
         }
         match text::kind_of(value) {
             Some(kind) if self.constant => Ok(constant_text(value).map_or(kind.ty(), Type::from)),

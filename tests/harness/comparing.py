@@ -44,6 +44,9 @@ def differences(path, actual, expected, tolerance):
     elif isinstance(expected, np.random.Generator):
         states = actual.bit_generator.state, expected.bit_generator.state
         yield from differences(f"{path}.state", *states, tolerance)
+    elif isinstance(expected, np.random.RandomState):
+        states = actual.get_state(legacy=False), expected.get_state(legacy=False)
+        yield from differences(f"{path}.state", *states, tolerance)
     elif hasattr(expected, "__dict__") and not hasattr(expected, "__name__"):
         yield from differences(f"{path}.__dict__", vars(actual), vars(expected), tolerance)
     elif actual != expected:

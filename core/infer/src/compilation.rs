@@ -80,6 +80,7 @@ pub(crate) enum Question {
     Global,
     Attribute,
     Default,
+    Stream { is_shared: bool },
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -359,6 +360,7 @@ impl<'h> Compilation<'h> {
         let ask = || match question {
             Question::Global => self.host.global(of, name),
             Question::Attribute => self.host.attribute(of, name),
+            Question::Stream { is_shared } => self.host.stream(name, is_shared),
             Question::Default => self.host.default(of, name),
         };
         self.bindings.entry((question, of, name.clone())).or_insert_with(ask).clone()

@@ -20,6 +20,10 @@ pub trait Host {
     /// An attribute of a `Static::Namespace`.
     fn attribute(&self, namespace: HostId, name: &str) -> Result<Binding, Diagnostic>;
 
+    /// The generator behind the module `"numpy"` or `"python"`, as a variable of the library's
+    /// class for it. Unless it `is_shared`, it is one that only compiled code draws from.
+    fn stream(&self, module: &str, is_shared: bool) -> Result<Binding, Diagnostic>;
+
     /// The default of `function`'s parameter, which the tree says that it has.
     fn default(&self, function: HostId, param: &str) -> Result<Binding, Diagnostic>;
 }

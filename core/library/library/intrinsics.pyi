@@ -156,6 +156,9 @@ def routine(name: str, *arguments: Value) -> Value:
 def in_parallel() -> None:
     """Lets threads share the enclosing `for`, which counts from 0 and carries no variable."""
 
+def host_stream(module: str, is_shared: bool) -> Value:
+    """The embedder's generator for "numpy" or "python": the module's own, or compiled code's."""
+
 def stop() -> NoReturn:
     """Fails for the reason that the environment holds, after one of its routines gave False."""
 

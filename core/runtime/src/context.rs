@@ -2,6 +2,7 @@
 
 use std::mem::offset_of;
 
+use crate::random::Stream;
 use crate::{Text, Word};
 
 /// Lives in memory that compiled code can reach. Every compiled function is given its address.
@@ -84,6 +85,16 @@ pub trait Environment {
     /// Says whether that many can be used.
     fn set_thread_count(&mut self, count: usize) -> bool {
         count == 1
+    }
+
+    /// The random generator that the embedder passed in under this handle.
+    fn stream(&mut self, _handle: Word) -> Option<Stream<'_>> {
+        None
+    }
+
+    /// Fills in unpredictable words, if code may have them.
+    fn entropy(&mut self, _words: &mut [u32]) -> bool {
+        false
     }
 
     /// Called now and then from long loops, so that the embedder can stop them.

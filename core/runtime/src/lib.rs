@@ -6,6 +6,7 @@
 mod context;
 pub mod header;
 mod heap;
+pub mod random;
 mod routine;
 mod routines;
 mod scalar;

@@ -23,6 +23,7 @@ pub struct Guest<'a, 'py, H: Heap> {
     pub heap: &'a mut H,
     /// The blocks of copied texts, of which we own one share each.
     texts: Vec<Word>,
+    streams: Vec<Bound<'py, PyAny>>,
     /// In order of address.
     lent: Vec<Array<'py>>,
     /// Those of `lent`, in order of address.
@@ -55,6 +56,7 @@ impl<'a, 'py, H: Heap> Guest<'a, 'py, H> {
         let mut guest = Self {
             heap,
             texts: Vec::new(),
+            streams: Vec::new(),
             lent: Vec::new(),
             regions: Vec::new(),
             by_block: FxHashMap::default(),
@@ -185,6 +187,15 @@ impl<'py, H: Heap> Memory<'py> for Guest<'_, 'py, H> {
         let copy = unsafe { self.heap.bytes(address, bytes.len()) }.ok_or_else(outside_memory)?;
         copy.copy_from_slice(bytes);
         Ok([block, address])
+    }
+
+    fn lend_stream(&mut self, generator: &Bound<'py, PyAny>) -> Lean<[Word; 2]> {
+        self.streams.push(generator.clone());
+        Ok([0, 0])
+    }
+
+    fn stream_handles(&self) -> Option<Vec<Word>> {
+        Some(self.streams.iter().map(|generator| generator.as_ptr().addr() as Word).collect())
     }
 
     unsafe fn adopt(

@@ -22,7 +22,7 @@ use self::containers::Ledger;
 use crate::array::{Array, View};
 use crate::objects::{Objects, has_no_object};
 use crate::package::{self, Lean};
-use crate::{dtypes, typing};
+use crate::{dtypes, streams, typing};
 
 pub type Words = SmallVec<[Word; 32]>;
 
@@ -46,6 +46,12 @@ pub trait Memory<'py> {
 
     /// Keeps an array that the caller does not have alive for as long as `self`.
     fn hold(&mut self, array: &Array<'py>) -> Lean<()>;
+
+    /// Likewise for a random generator's state, which is at zero if the call cannot see it.
+    fn lend_stream(&mut self, generator: &Bound<'py, PyAny>) -> Lean<[Word; 2]>;
+
+    /// The handles of the generators that were lent, unless the code is trusted with any.
+    fn stream_handles(&self) -> Option<Vec<Word>>;
 
     /// The Python array for one that the call gave back.
     ///
@@ -117,6 +123,10 @@ fn push_other<'py>(
         _ if ty.as_builtin_record().is_some() => views::push(memory, value, ty, words),
         (Type::Object(container), _) => {
             containers::lend(memory, value, container).map(|block| words.push(block))
+        }
+        (Type::Record(_), _) if streams::Kind::of(value).is_some_and(|kind| kind.ty() == ty) => {
+            words.push(value.as_ptr().expose_provenance() as Word);
+            memory.lend_stream(value).map(|state| words.extend(state))
         }
         (Type::Tuple(types), Ok(items)) if items.len() == types.len() => {
             let mut items = items.as_slice().iter().zip(&types[..]);

@@ -15,6 +15,7 @@ use super::containers::Ledger;
 use super::{Memory, copy_out};
 use crate::array::{Array, View};
 use crate::package::Lean;
+use crate::streams;
 
 pub struct Native<'py> {
     heap: NativeHeap,
@@ -74,6 +75,16 @@ impl<'py> Memory<'py> for Native<'py> {
     fn lend_bytes(&mut self, object: &Bound<'py, PyAny>, bytes: &[u8]) -> Lean<[Word; 2]> {
         let owner = if self.keeps_arrays { self.block_for(object)? } else { 0 };
         Ok([owner, bytes.as_ptr().expose_provenance() as Word])
+    }
+
+    fn lend_stream(&mut self, generator: &Bound<'py, PyAny>) -> Lean<[Word; 2]> {
+        let owner = if self.keeps_arrays { self.block_for(generator)? } else { 0 };
+        Ok([owner, streams::inline_state(generator)])
+    }
+
+    #[inline]
+    fn stream_handles(&self) -> Option<Vec<Word>> {
+        None
     }
 
     unsafe fn adopt(

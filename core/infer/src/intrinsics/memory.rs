@@ -4,11 +4,11 @@ use keelback_ir::{FuncId, Value, Values};
 use keelback_library::library;
 use keelback_types::typed::{Body, Function, Kind, Op};
 use keelback_types::{
-    ArrayType, BuiltinRecord, DType, Home, Inlining, Number, Order, Static, Type,
+    ArrayType, BuiltinRecord, DType, Home, HostId, Inlining, Number, Order, Static, Type,
 };
 
 use crate::coerce::Conversion;
-use crate::compilation::Instance;
+use crate::compilation::{Instance, Question};
 use crate::failure::{Flow, Stop};
 use crate::frame::Frame;
 
@@ -27,6 +27,10 @@ impl Frame<'_, '_> {
             }
             ("constant_bytes", [_], Type::Static(Static::Bytes(bytes))) => {
                 self.constant_bytes(&bytes)
+            }
+            ("host_stream", &[module, is_shared], _) => {
+                let question = Question::Stream { is_shared: self.known_int(is_shared)? != 0 };
+                self.ask(question, HostId(0), &self.constant_name(module)?)?
             }
             ("offset", &[pointer, bytes, ref element @ ..], ty @ Type::Pointer(_)) => {
                 let retyped =

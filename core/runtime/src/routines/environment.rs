@@ -30,6 +30,10 @@ routines! {
         environment.write_any(text).is_ok()
     }
 
+    fn entropy(environment: &mut dyn Environment, words: &mut [u32]) -> bool {
+        environment.entropy(words)
+    }
+
     fn flush(environment: &mut dyn Environment) -> bool {
         environment.flush().is_ok()
     }

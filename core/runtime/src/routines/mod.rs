@@ -8,7 +8,9 @@ mod fused;
 mod integers;
 mod numerics;
 mod parsing;
+mod random;
 mod sorting;
+mod special;
 mod strings;
 mod sums;
 
@@ -26,4 +28,6 @@ pub(crate) const TABLES: &[&[Signature]] = &[
     sorting::TABLE,
     numerics::TABLE,
     sums::TABLE,
+    random::TABLE,
+    special::TABLE,
 ];

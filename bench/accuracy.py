@@ -8,10 +8,12 @@ from pathlib import Path
 
 import numba
 import numpy as np
+import scipy.special
 
 import keelback
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from harness import special
 from harness.accuracy import FUNCTIONS, arity, looped, worst_error
 
 
@@ -38,6 +40,11 @@ def main() -> None:
         columns = np.random.default_rng(0).uniform(low, high, (arity(function), 10_000))
         ratio = seconds(numba.njit(looped(function)), columns) / seconds(loops[0], columns)
         print(f"| `{function.__name__}` | {' | '.join(errors)} | {ratio:.1f}x |")
+    print("\n| `scipy.special` | Arguments | ulp | SciPy's |\n|---|---|---|---|")
+    for name, (_, intervals, _) in special.FUNCTIONS.items():
+        functions = keelback.njit(special.applied(name)), getattr(scipy.special, name)
+        errors = [f"{special.worst_error(f, name, samples // 40):.1f}" for f in functions]
+        print(f"| `{name}` | {', '.join(map(str, intervals))} | {' | '.join(errors)} |")
 
 
 if __name__ == "__main__":

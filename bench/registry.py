@@ -19,6 +19,7 @@ class Kernel:
     inputs: Inputs
     sizes: dict[str, int]
     numpy: Function | None
+    compared: bool
 
 
 _decorator: Function
@@ -31,15 +32,18 @@ def njit(function: Function | None = None, **options: Any) -> Any:
     return decorate(function) if function else decorate
 
 
-def kernel(inputs: Inputs, numpy: Function | None = None, **sizes: int) -> Function:
+def kernel(
+    inputs: Inputs, numpy: Function | None = None, compared: bool = True, **sizes: int
+) -> Function:
     """Times a function on `inputs(rng, size)` for each named size.
 
     `numpy` is the same computation in array operations. Both are called many times on the same
-    arguments, so changing those must not change the work.
+    arguments, so changing those must not change the work. Results are `compared` between
+    engines, unless each has random streams of its own.
     """
 
     def register(function: Function) -> Function:
-        _kernels[function.__name__] = Kernel(function, inputs, sizes, numpy)
+        _kernels[function.__name__] = Kernel(function, inputs, sizes, numpy, compared)
         return function
 
     return register

@@ -79,7 +79,10 @@ def measure(kernels: dict[str, Kernel]) -> Iterator[tuple[str, Times]]:
             start = time.perf_counter()
             outcomes[engine] = function(*args), args
             first[engine] = time.perf_counter() - start
-            require_equal(outcomes[engine], outcomes[BASELINE], f"{function.__name__} on {engine}")
+            if kernel.compared:
+                require_equal(
+                    outcomes[engine], outcomes[BASELINE], f"{function.__name__} on {engine}"
+                )
         if index == 0:
             yield FIRST_CALL, {name: first[name] for name in first if ENGINES[name].compiles}
         yield label, steady(calls)

@@ -1,9 +1,10 @@
-"""Writes `src/random/layers.rs`, by watching what NumPy's ziggurats make of chosen bits.
+"""Writes `layers.rs` and `layers.py`, by watching what NumPy's ziggurats make of chosen bits.
 
 Computing the layers afresh gives widths that differ from NumPy's in their last bits.
 """
 
 import bisect
+import struct
 import subprocess
 from pathlib import Path
 
@@ -29,25 +30,34 @@ def observe(name: str, layer: int, position: int) -> tuple[float, bool]:
     return float(x), after["state"]["state"][3] > 1 or after["has_uint32"] != (dtype is np.float32)
 
 
-def table(name: str) -> str:
-    bits = ZIGGURATS[name][-1]
-    widths = [observe(name, layer, 1)[0] for layer in range(256)]
+def layers(name: str) -> tuple[list[float], list[int]]:
+    positions = range(2 ** ZIGGURATS[name][-1])
+    widths = [observe(name, k, 1)[0] for k in range(256)]
     cores = [
-        bisect.bisect(
-            range(2**bits), False, key=lambda at, layer=layer: observe(name, layer, at)[1]
-        )
-        for layer in range(256)
+        bisect.bisect(positions, False, key=lambda at, k=k: observe(name, k, at)[1])
+        for k in range(256)
     ]
-    return (
-        f"pub static {name}: Layers = Layers {{ bits: {bits}, widths: {widths}, cores: {cores} }};"
-    )
+    return widths, cores
+
+
+def write_rust(path: Path) -> None:
+    items = ["//! Written by `read_ziggurat.py`.", "use super::ziggurat::Layers;"]
+    for name, (*_, bits) in ZIGGURATS.items():
+        fields = "bits: {}, widths: {}, cores: {}".format(bits, *layers(name))
+        items.append(f"pub static {name}: Layers = Layers {{ {fields} }};")
+    path.write_text("\n\n".join(items))
+    subprocess.run(["rustfmt", "--config=short_array_element_width_threshold=30", path], check=True)
+    path.write_text(path.read_text().replace("pub static", "#[rustfmt::skip]\npub static"))
+
+
+def write_library(path: Path) -> None:
+    entries = (struct.pack("<Qd", core, width) for width, core in zip(*layers("NORMAL")))
+    lines = ('    b"\\x' + entry.hex(" ").replace(" ", "\\x") + '"\n' for entry in entries)
+    head = '"""Each layer\'s core and width. Written by `read_ziggurat.py`."""'
+    path.write_text(f"{head}\n\nNORMAL = (\n{''.join(lines)})\n")
 
 
 if __name__ == "__main__":
-    path = Path(__file__).parent / "src/random/layers.rs"
-    head = "//! Written by `read_ziggurat.py`.\n\nuse super::ziggurat::Layers;"
-    path.write_text("\n\n".join([head, *map(table, ZIGGURATS)]))
-    subprocess.run(
-        ["rustfmt", "--config", "short_array_element_width_threshold=30", path], check=True
-    )
-    path.write_text(path.read_text().replace("pub static", "#[rustfmt::skip]\npub static"))
+    core = Path(__file__).parents[1]
+    write_rust(core / "runtime/src/random/layers.rs")
+    write_library(core / "library/library/random/layers.py")

@@ -1,4 +1,4 @@
-"""The generators behind `numpy.random` and `random` in compiled code, imported on the first draw."""
+"""The generators behind `numpy.random` and `random`, imported when a draw is first compiled."""
 
 import os
 import random

@@ -185,7 +185,11 @@ unsafe fn locate<'a>(object: *mut ffi::PyObject) -> Option<(Kind, Stream<'a>)> {
 pub fn inline_state(value: &Bound<'_, PyAny>) -> Word {
     // SAFETY: the object is alive.
     match unsafe { locate(value.as_ptr()) }.map(|(kind, stream)| (kind, stream.bits)) {
-        Some((Kind::Generator, Bits::Pcg(pcg))) => pcg.words.as_ptr().expose_provenance() as Word,
+        Some((Kind::Generator, Bits::Pcg(pcg)))
+            if pcg.half.as_ptr().addr() + Pcg::HALF_BEFORE * size_of::<Word>() == pcg.words.as_ptr().addr() =>
+        {
+            pcg.half.as_ptr().expose_provenance() as Word
+        }
         Some((Kind::RandomState | Kind::Python, Bits::Twister(twister))) => {
             twister.key.as_ptr().expose_provenance() as Word
         }

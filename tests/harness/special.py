@@ -4,12 +4,12 @@ import functools
 
 import mpmath as mp
 import numpy as np
-from scipy.special import erfcinv
+import scipy.special
 
 
 def inverse_erfc(y):
 
-    return mp.findroot(lambda x: mp.log(mp.erfc(x) / y), erfcinv(float(y)))
+    return mp.findroot(lambda x: mp.log(mp.erfc(x) / y), scipy.special.erfcinv(float(y)))
 
 
 WIDE, UNIT, SHAPE = (-26, 26), (0, 1), (0, 60)
@@ -40,6 +40,12 @@ FUNCTIONS = {
     "xlog1py": (lambda x, y: x * mp.log1p(y), [WIDE, (-1, 3)], 3),
     "entr": (lambda x: -x * mp.log(x), [(0, 3)], 3),
 }
+
+
+def applied(name):
+    """A function for `njit` that calls the ufunc."""
+    function = getattr(scipy.special, name)
+    return (lambda x: function(x)) if function.nin == 1 else lambda x, y: function(x, y)
 
 
 def worst_error(compiled, name, count):

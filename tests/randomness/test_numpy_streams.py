@@ -35,7 +35,7 @@ def one_parameter(rng, law, a, n):
         case 10:
             return rng.poisson(a, n)
         case 11:
-            return rng.zipf(a, n)
+            return rng.zipf(min(a, 99), n)
         case _:
             return rng.standard_cauchy(n)
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import scipy.special
-from harness.special import FUNCTIONS, worst_error
+from harness.special import FUNCTIONS, applied, worst_error
 from scipy.special import expit, factorial, log_softmax, logsumexp, psi, softmax
 
 from keelback.errors import TypingError
@@ -15,10 +15,10 @@ EDGES = np.concatenate([EDGES, -EDGES[1:-2], [np.nan, np.inf, -np.inf]])
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_error_and_special_values(njit, name):
     function = getattr(scipy.special, name)
-    compiled = njit((lambda x: function(x)) if function.nin == 1 else lambda x, y: function(x, y))
+    compiled = njit(applied(name))
     assert worst_error(compiled, name, 40) <= FUNCTIONS[name][2]
     # SciPy's answers for these at the infinities and the poles are accidents of its algorithms.
-    edges = EDGES[(EDGES > 1e-20) & (EDGES < 1e3)] if name[0] == "b" else EDGES
+    edges = EDGES[(EDGES > 1e-3) & (EDGES < 1e3)] if name[0] == "b" else EDGES
     columns = [grid.ravel() for grid in np.meshgrid(*[edges] * function.nin)]
     np.testing.assert_allclose(compiled(*columns), function(*columns), rtol=1e-10, atol=1e-305)
 

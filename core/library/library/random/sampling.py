@@ -15,7 +15,7 @@ from ..arrays.traversal import Nest
 from ..intrinsics import Array, Number, Shape, Type, Value, is_number, kind, reject
 from ..numbers.kinds import FLOAT32, FLOAT64, INT64
 from ..numbers.machine import cast
-from .source import UINT64, Source, is_legacy, masked, run, unit
+from .source import UINT64, Source, bounded, run, standard_normal, unit
 
 
 def sample(
@@ -53,6 +53,10 @@ def sample_each(source: Source, law: str, result: Array, given: Value, check: Va
 def draw(source: Source, law: str, *given: Number) -> Number:
     if law == "unit":
         return unit(source)
+    if law == "standard_normal":
+        return standard_normal(source)
+    if law == "normal":
+        return op.add(given[0], op.mul(given[1], standard_normal(source)))
     if law == "uniform":
         return op.add(given[0], op.mul(op.sub(given[1], given[0]), unit(source)))
     return run(source, "draw_" + law, *given)
@@ -180,7 +184,7 @@ def below(source: Source, most: Number, bits: int = 64) -> Number:
     """A `uint64` up to `most` inclusive, as one of that many bits is drawn."""
     if bits < 32:
         return run(source, "draw_narrow", bits, most)
-    return masked(source, most) if is_legacy(source) else run(source, "draw_bounded", 0, most)
+    return bounded(source, most)
 
 
 def _whole(bound: Number) -> Number:

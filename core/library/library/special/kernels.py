@@ -3,7 +3,10 @@
 import math
 
 from ..intrinsics import Number, absolute, add, div, equal, less, mul, neg, not_equal, select, sub
-from ..maths.elementary import erfc, exp, lgamma, log, log1p
+from ..maths.elementary import lgamma
+from ..maths.error_functions import erfc
+from ..maths.exponentials import exp
+from ..maths.logarithms import log, log1p
 
 
 def expit(x: Number) -> Number:

@@ -2,7 +2,7 @@
 
 from ..arrays.loops import floats
 from ..arrays.ufunc import Ufunc
-from ..intrinsics import Type, Value, attribute, kind, promote, routine
+from ..intrinsics import Type, Value, attribute, element_type, kind, promote, routine
 from ..maths import elementary
 from ..numbers.kinds import FLOAT32, FLOAT64
 from ..numbers.machine import cast
@@ -11,7 +11,9 @@ from . import kernels
 
 def double(common: Type, operands: Value) -> Type:
     """The rule of most: all but `float32` is taken as `float64`."""
-    return None if kind(common) == "c" else FLOAT32 if common == FLOAT32 else FLOAT64
+    if kind(common) == "c":
+        return None
+    return FLOAT32 if all(element_type(x) == FLOAT32 for x in operands) else FLOAT64
 
 
 def narrowest(common: Type, operands: Value) -> Type:

@@ -50,10 +50,11 @@ pub struct Pcg<'a> {
 }
 
 impl<'a> Stream<'a> {
-    /// A PCG64 that lies in five words of compiled code's own memory.
+    /// A PCG64 that lies in six words of compiled code's own memory.
     pub(crate) fn within(words: &'a mut [u64]) -> Option<Self> {
-        let (half, words) = Cell::from_mut(words).as_slice_of_cells().split_last()?;
-        Some(Self { bits: Bits::Pcg(Pcg { words: words.try_into().ok()?, half }), spare: None })
+        let cells = Cell::from_mut(words).as_slice_of_cells();
+        let words = cells.get(Pcg::HALF_BEFORE..)?.try_into().ok()?;
+        Some(Self { bits: Bits::Pcg(Pcg { words, half: &cells[0] }), spare: None })
     }
 
     #[inline]
@@ -140,6 +141,9 @@ fn twist(key: &[Cell<u32>; TWISTER_WORDS]) {
 }
 
 impl Pcg<'_> {
+    /// By how many words the library expects `half` to precede `words`, as it does in NumPy.
+    pub const HALF_BEFORE: usize = 2;
+
     #[inline(always)]
     pub(super) fn next(&self) -> u64 {
         let product = self.wide(0).wrapping_mul(0x2360_ed05_1fc6_5da4_4385_df64_9fcc_f645);

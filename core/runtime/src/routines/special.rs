@@ -137,6 +137,12 @@ routines! {
             let factors = (0..fewer as i32).map(f64::from);
             return factors.fold(1.0, |product, i| product * (n - i) / (i + 1.0));
         }
+        if k > n + 1.0 && n > -1.0 {
+            // By reflection, as `n - k` would round away its distance from a pole.
+            let sine = (PI * ((k - k.round()) - (n - n.round()))).sin();
+            let sign = 1.0 - 2.0 * ((k.round() - n.round()) % 2.0);
+            return sign * sine / PI * beta(n + 1.0, k - n) + 0.0;
+        }
         1.0 / (n + 1.0) / beta(1.0 + n - k, 1.0 + k)
     }
 

@@ -51,7 +51,9 @@ def write_rust(path: Path) -> None:
 
 
 def write_library(path: Path) -> None:
-    entries = (struct.pack("<Qd", core, width) for width, core in zip(*layers("NORMAL")))
+    entries = (
+        struct.pack("<Qd", core, width) for width, core in zip(*layers("NORMAL"), strict=True)
+    )
     lines = ('    b"\\x' + entry.hex(" ").replace(" ", "\\x") + '"\n' for entry in entries)
     head = '"""Each layer\'s core and width. Written by `read_ziggurat.py`."""'
     path.write_text(f"{head}\n\nNORMAL = (\n{''.join(lines)})\n")

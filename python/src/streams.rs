@@ -186,7 +186,8 @@ pub fn inline_state(value: &Bound<'_, PyAny>) -> Word {
     // SAFETY: the object is alive.
     match unsafe { locate(value.as_ptr()) }.map(|(kind, stream)| (kind, stream.bits)) {
         Some((Kind::Generator, Bits::Pcg(pcg)))
-            if pcg.half.as_ptr().addr() + Pcg::HALF_BEFORE * size_of::<Word>() == pcg.words.as_ptr().addr() =>
+            if pcg.half.as_ptr().addr() + Pcg::HALF_BEFORE * size_of::<Word>()
+                == pcg.words.as_ptr().addr() =>
         {
             pcg.half.as_ptr().expose_provenance() as Word
         }

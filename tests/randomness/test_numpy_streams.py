@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from keelback import prange
 from keelback.errors import TypingError
 
 NAN = float("nan")
@@ -250,3 +251,11 @@ def test_a_subclass_is_refused(njit):
 
     with pytest.raises(TypingError, match="Loaded"):
         njit(lambda rng: rng.random())(Loaded(np.random.PCG64()))
+
+
+def test_a_parallel_loop_that_draws_keeps_its_order(check, rng):
+    def fill(rng, out):
+        for k in prange(len(out)):
+            out[k] = np.random.random() + rng.integers(9)
+
+    check(fill, rng, np.empty(20_000), parallel=True)

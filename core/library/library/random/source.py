@@ -14,7 +14,7 @@ OWN_WORDS = 6
 
 @record("keelback.Source")
 class Source:
-    handle: int
+    _handle: int
     """The embedder's name for a generator, or 0 for a PCG64 that is all in `state`."""
     state: Pointer
     """A `Generator`'s PCG64, or the others' twister. It is null for any other, and for a guest."""
@@ -36,8 +36,8 @@ def is_legacy(source: Source) -> bool:
 
 def run(source: Source, name: str, *arguments: Value) -> Value:
     """Calls one of the runtime's routines on the source."""
-    own = op.select(op.equal(source.handle, 0), OWN_WORDS, 0)
-    return op.routine(name, *arguments, convert(source.handle, UINT64), source.state, own)
+    own = op.select(op.equal(source._handle, 0), OWN_WORDS, 0)
+    return op.routine(name, *arguments, convert(source._handle, UINT64), source.state, own)
 
 
 def unit(source: Source) -> Number:

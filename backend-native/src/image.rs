@@ -1,5 +1,6 @@
 //! Linked machine code that can be loaded at any address, in any process.
 
+use keelback_ir::low::Module;
 use memmap2::{Mmap, MmapMut};
 use rustc_hash::FxHashMap;
 
@@ -35,13 +36,13 @@ pub enum Reference {
 }
 
 impl Image {
-    pub fn load(&self) -> Result<Mmap, Error> {
+    pub fn load(&self, module: &Module) -> Result<Mmap, Error> {
         let mut memory = MmapMut::map_anon(self.bytes.len())?;
         memory.copy_from_slice(&self.bytes);
         for &(at, ref symbol, addend) in &self.addresses {
             let address = match symbol {
                 Symbol::Own(offset) => memory.as_ptr().addr() + offset,
-                Symbol::Imported(name) => symbols::address(name)
+                Symbol::Imported(name) => symbols::address(name, module)
                     .ok_or_else(|| Error::Link(format!("nothing is named {name}")))?,
             };
             memory[at..at + 8].copy_from_slice(&(address as i64 + addend).to_ne_bytes());

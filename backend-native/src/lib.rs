@@ -59,7 +59,7 @@ impl Executable {
             Generator::Llvm => llvm::generate(module)?,
             Generator::Cranelift => cranelift::generate(module)?,
         };
-        let code = image.load()?;
+        let code = image.load(module)?;
         // SAFETY: generators put the entry function there, with the C calling convention.
         let entry =
             unsafe { std::mem::transmute::<*const u8, call::Entry>(code[image.entry..].as_ptr()) };

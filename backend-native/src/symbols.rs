@@ -1,10 +1,11 @@
 //! The names by which machine code refers to things outside its image.
 
 use std::ffi::CString;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
+use keelback_ir::low::{DataId, Module};
 use keelback_runtime::Routine;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::call::{self, Callee};
 use crate::heap;
@@ -23,8 +24,14 @@ pub fn routine(routine: Routine) -> String {
     format!("routine.{}", routine.name)
 }
 
+const DATA: &str = "data.";
+
+pub fn data(id: DataId) -> String {
+    format!("{DATA}{}", id.as_u32())
+}
+
 /// Any name that is not ours is the C library's: generators introduce calls such as `memset`.
-pub fn address(name: &str) -> Option<usize> {
+pub fn address(name: &str, module: &Module) -> Option<usize> {
     static ROUTINES: LazyLock<FxHashMap<String, Callee>> =
         LazyLock::new(|| Routine::all().map(|each| (routine(each), Callee::new(each))).collect());
 
@@ -33,6 +40,9 @@ pub fn address(name: &str) -> Option<usize> {
         RETAIN => heap::retain as *const (),
         RELEASE => heap::release as *const (),
         INVOKE => call::invoke as *const (),
+        _ if let Some(id) = name.strip_prefix(DATA) => {
+            lasting(module.data.get(DataId::from_u32(id.parse().ok()?))?).as_ptr().cast()
+        }
         _ => match ROUTINES.get(name) {
             Some(callee) => std::ptr::from_ref(callee).cast(),
             None => {
@@ -43,4 +53,19 @@ pub fn address(name: &str) -> Option<usize> {
         },
     };
     (!address.is_null()).then(|| address.expose_provenance())
+}
+
+/// The process's one copy of some data, aligned to 16 bytes. It is never freed, because nothing
+/// counts pointers to it: a constant string in a container may outlive the code that stored it.
+fn lasting(bytes: &[u8]) -> &'static [u8] {
+    static KNOWN: LazyLock<Mutex<FxHashSet<&[u8]>>> = LazyLock::new(Mutex::default);
+    let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    known.get(bytes).copied().unwrap_or_else(|| {
+        let room = vec![0; bytes.len() + 16].leak();
+        let start = room.as_ptr().align_offset(16);
+        let copy = &mut room[start..start + bytes.len()];
+        copy.copy_from_slice(bytes);
+        known.insert(copy);
+        copy
+    })
 }

@@ -112,7 +112,7 @@ __all__ = [
 
 
 def literally(value: object) -> object:
-    """`value`. In compiled code it must be a constant, so arguments are specialized on to get it."""
+    """`value`. In compiled code it must be a constant, so arguments may be made constants."""
     return value
 
 

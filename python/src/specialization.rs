@@ -51,6 +51,8 @@ struct Code {
     result_words: usize,
     /// Whether an array that is passed in may outlive the call, or come back from it.
     keeps_arrays: bool,
+    /// Likewise for a text. One that comes back is copied, so only an object can keep it.
+    keeps_texts: bool,
     gil: Gil,
     /// Whether the original function may run after a result that the types cannot hold.
     reruns: bool,
@@ -204,15 +206,18 @@ impl Code {
             keelback_compiler::contain(|| backend.load(&module))?.map_err(Failure::Internal)
         })?;
         let inputs = || interface.params.iter().chain(interface.globals.iter().map(|(_, ty)| ty));
-        let keeps_arrays =
-            interface.errors.values().chain([&interface.result]).any(Type::holds_references)
-                || inputs().any(|ty| ty.mentions(&|inner| matches!(inner, Type::Object(_))));
+        let outputs = || interface.errors.values().chain([&interface.result]);
+        let has_object = |ty: &Type| ty.mentions(&|inner| matches!(inner, Type::Object(_)));
+        let has_array = |ty: &Type| ty.mentions(&|inner| matches!(inner, Type::Array(_)));
+        let keeps_texts = inputs().chain(outputs()).any(has_object);
+        let keeps_arrays = keeps_texts || outputs().any(has_array);
         Ok(Self {
             executable,
             module,
             variables,
             result_words: interface.result.leaf_count(),
             keeps_arrays,
+            keeps_texts,
             gil: match (settings.nogil && !shares_stream, inputs().any(Type::holds_references)) {
                 // Copying arrays back from a guest would undo other threads' writes.
                 (_, true) if matches!(backend, Backend::Wasm) => Gil::Held,
@@ -239,7 +244,7 @@ impl<'py> Call<'_, 'py> {
     #[inline]
     fn start(&self) -> Outcome<'py> {
         let result = match &self.code.executable {
-            Executable::Native(code) => self.run(code, &mut Native::new(self.code.keeps_arrays)),
+            Executable::Native(code) => self.run(code, &mut Native::new(self.code.keeps_arrays, self.code.keeps_texts)),
             Executable::Wasm(code) => backend::in_instance(code, |instance| {
                 self.run(&(), &mut Guest::new(instance, self.values.iter().chain(self.hidden))?)
             }),

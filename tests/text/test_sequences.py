@@ -1,11 +1,13 @@
 """`str` and `bytes` as values: passing, joining, indexing, comparing and concatenating."""
 
+import gc
+
 import numpy as np
 import pytest
 from harness.texts import as_bytes, pairs, texts
 
 import keelback
-from keelback import types
+from keelback import TypingError, typed, types
 
 KINDS = pytest.mark.parametrize("kind", [str, as_bytes], ids=["str", "bytes"])
 GREETING = "grüß 😀 " * 20
@@ -132,3 +134,25 @@ def test_literally_asks_for_a_constant(check):
 
     for n, mode in [(1, "float"), (3, "pair"), (3, "float")]:
         check(repeat, n, mode)
+
+
+def test_a_typed_container_outlives_the_code_and_the_arguments_that_filled_it(njit):
+    def fill(names, s):
+        names.append("a constant")
+        names.append(s[2:])
+
+    def make(s):
+        return typed.Dict({"key": s})
+
+    names = typed.List.empty_list(types.unicode_type)
+    njit(fill)(names, "x" * len(GREETING))
+    made = njit(make)("y" * len(GREETING))
+    gc.collect()
+    assert list(names) == ["a constant", "x" * (len(GREETING) - 2)]
+    assert dict(made) == {"key": "y" * len(GREETING)}
+
+
+def test_a_surrogate_in_a_literal_is_refused(njit):
+    with pytest.raises(TypingError, match="cannot hold a surrogate"):
+        njit(lambda n: f"\ud800{n}")(1)
+    assert njit(lambda: "\ufffd\ud7ff" + chr(0xD800))() == "\ufffd\ud7ff\ud800"

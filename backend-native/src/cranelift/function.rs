@@ -123,7 +123,7 @@ impl Translator<'_> {
             Op::Lane(lane) => smallvec![parts::lane(code, args, lane)],
             Op::AnyLane => smallvec![args[1..].iter().fold(args[0], |a, &b| code.ins().bor(a, b))],
             Op::Offset => smallvec![code.ins().iadd(args[0], args[1])],
-            Op::Data(id) => smallvec![self.address(Name::Data(id))],
+            Op::Data(id) => smallvec![self.address(Name::Imported(symbols::data(id)))],
             Op::Slot { bytes } => {
                 let slot = StackSlotData::new(StackSlotKind::ExplicitSlot, bytes, 4);
                 let slot = code.func.create_sized_stack_slot(slot);

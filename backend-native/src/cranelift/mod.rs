@@ -11,9 +11,9 @@ use cranelift_codegen::ir::{ExternalName, LibCall, UserExternalName};
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{Context, FinalizedRelocTarget};
-use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_entity::PrimaryMap;
 use keelback_ir::FuncId;
-use keelback_ir::low::{DataId, Module};
+use keelback_ir::low::Module;
 
 use crate::image::{Image, Linker, Symbol};
 use crate::{Error, Generator, x86};
@@ -21,7 +21,6 @@ use crate::{Error, Generator, x86};
 /// What code refers to before it is laid out.
 enum Name {
     Function(FuncId),
-    Data(DataId),
     Imported(String),
     /// A place in the function itself.
     Offset(FuncId, u32),
@@ -77,11 +76,9 @@ pub(crate) fn generate(module: &Module) -> Result<Image, Error> {
         }
     }
 
-    let data: Vec<_> = module.data.values().map(|bytes| linker.append(bytes, 16)).collect();
     for (at, reference, name, addend) in references {
         let symbol = match names.0[name.index as usize] {
             Name::Function(id) => Symbol::Own(starts[id]),
-            Name::Data(id) => Symbol::Own(data[id.index()]),
             Name::Imported(ref name) => Symbol::Imported(name.clone()),
             Name::Offset(id, offset) => Symbol::Own(starts[id] + offset as usize),
         };

@@ -46,7 +46,9 @@ attributes #0 = {{ nounwind "probe-stack"="inline-asm" "prefer-vector-width"="{v
         layout.as_str().to_string_lossy(),
     );
     for (id, bytes) in &module.data {
-        line(&mut text, format_args!("@{id} = private constant {}, align 16", byte_array(bytes)));
+        // LLVM may fold loads from it, but leaves the bytes themselves to the loader.
+        let (name, bytes) = (symbols::data(id), byte_array(bytes));
+        line(&mut text, format_args!("@{name} = available_externally constant {bytes}, align 16"));
     }
     let mut mentions = Mentions::default();
     for (id, function) in &module.functions {
@@ -241,7 +243,7 @@ impl Writer<'_> {
             (Op::Offset, [pointer, bytes]) => {
                 self.value(ty, format_args!("getelementptr i8, {pointer}, {bytes}"))
             }
-            (Op::Data(id), []) => Operand { ty, name: format!("@{id}") },
+            (Op::Data(id), []) => Operand { ty, name: format!("@{}", symbols::data(id)) },
             (Op::FunctionAddress(id), []) => {
                 Operand { ty, name: format!("@{}", function_name(self.module, id)) }
             }

@@ -89,6 +89,7 @@ impl Routine {
     /// # Safety
     /// A guest `memory` must still be alive and otherwise unused. In [`Memory::PROCESS`], each
     /// slice in `words` must be valid for the call.
+    #[inline]
     pub unsafe fn call(
         self,
         words: &[Word],
@@ -140,10 +141,12 @@ pub(crate) struct Call<'a> {
 }
 
 impl Call<'_> {
+    #[inline]
     fn word(&mut self) -> Result<Word, Fault> {
         self.words.split_off_first().copied().ok_or(Fault)
     }
 
+    #[inline]
     fn slice<T>(&mut self, mutable: bool) -> Result<*mut [T], Fault> {
         let start = usize::try_from(self.word()?).map_err(|_| Fault)?;
         let len = usize::try_from(self.word()?).map_err(|_| Fault)?;

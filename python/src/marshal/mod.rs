@@ -159,7 +159,7 @@ fn mismatch(value: &Bound<'_, PyAny>, ty: &Type) -> Box<PyErr> {
 /// The leaves of a value whose type holds no references.
 pub fn constant_leaves(value: &Bound<'_, PyAny>, ty: &Type) -> PyResult<Vec<Word>> {
     let mut words = Words::new();
-    push(&mut native::Native::new(false), value, ty, &mut words).map_err(|error| *error)?;
+    push(&mut native::Native::new(false, false), value, ty, &mut words).map_err(|error| *error)?;
     Ok(words.into_vec())
 }
 

@@ -21,14 +21,15 @@ pub struct Native<'py> {
     heap: NativeHeap,
     /// An array that cannot outlive the call needs no block to stand for it.
     keeps_arrays: bool,
+    keeps_texts: bool,
     lent: SmallVec<[Word; 4]>,
     ledger: Option<Box<Ledger<'py>>>,
 }
 
 impl Native<'_> {
     #[inline]
-    pub fn new(keeps_arrays: bool) -> Self {
-        Self { heap: NativeHeap, keeps_arrays, lent: SmallVec::new(), ledger: None }
+    pub fn new(keeps_arrays: bool, keeps_texts: bool) -> Self {
+        Self { heap: NativeHeap, keeps_arrays, keeps_texts, lent: SmallVec::new(), ledger: None }
     }
 
     fn block_for(&mut self, object: &Bound<'_, PyAny>) -> Lean<Word> {
@@ -73,7 +74,7 @@ impl<'py> Memory<'py> for Native<'py> {
 
     #[inline]
     fn lend_bytes(&mut self, object: &Bound<'py, PyAny>, bytes: &[u8]) -> Lean<[Word; 2]> {
-        let owner = if self.keeps_arrays { self.block_for(object)? } else { 0 };
+        let owner = if self.keeps_texts { self.block_for(object)? } else { 0 };
         Ok([owner, bytes.as_ptr().expose_provenance() as Word])
     }
 

@@ -1,4 +1,4 @@
-"""`format`, f-strings, `str.format` and `%`. Templates are parsed at compile time, and specs not."""
+"""`format`, f-strings, `str.format` and `%`. Templates, unlike specs, must be constants."""
 
 from .. import intrinsics as op
 from ..intrinsics import Array, Number, Value, implements, is_number, kind, reject

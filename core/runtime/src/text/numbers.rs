@@ -30,6 +30,14 @@ impl Decimal {
 
     /// Correctly rounded to this many digits after the point.
     pub fn fixed(x: f64, places: usize) -> String {
+        if let Some(scaled) = scaled(x.abs(), places) {
+            let mut buffer = itoa::Buffer::new();
+            let (digits, mut text) = (buffer.format(scaled), String::with_capacity(48));
+            text.extend(std::iter::repeat_n('0', (places + 1).saturating_sub(digits.len())));
+            text.push_str(digits);
+            let whole = text.len() - places;
+            return with_point(text, whole, false);
+        }
         let mut text = format!("{:.*}", places.min(Self::MOST_DIGITS), x.abs());
         text.extend(std::iter::repeat_n('0', places.saturating_sub(Self::MOST_DIGITS)));
         text
@@ -38,7 +46,8 @@ impl Decimal {
     fn parse(text: &str) -> Self {
         let (mantissa, exponent) = text.split_once('e').unwrap_or((text, "0"));
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-        let mut digits = [whole, fraction].concat();
+        // With room for what is put around the digits.
+        let mut digits = String::with_capacity(32) + whole + fraction;
         let Some(zeros) = digits.bytes().position(|digit| digit != b'0') else {
             return Self { digits, exponent: 0 };
         };
@@ -67,7 +76,7 @@ impl Decimal {
         let zeros = usize::try_from(-self.exponent).unwrap_or(0);
         let whole = usize::try_from(self.exponent).unwrap_or(0) + 1;
         let mut digits = self.padded(whole).digits;
-        digits.insert_str(0, &"0".repeat(zeros));
+        (0..zeros).for_each(|_| digits.insert(0, '0'));
         with_point(digits, whole, kept)
     }
 
@@ -75,6 +84,16 @@ impl Decimal {
         let (mantissa, width) = (with_point(self.digits, 1, keeps_point), exponent_digits + 1);
         format!("{mantissa}e{:+0width$}", self.exponent)
     }
+}
+
+/// `x * 10**places` rounded half to even, if 128 bits can work that out exactly.
+fn scaled(x: f64, places: usize) -> Option<u128> {
+    let (fraction, exponent) = libm::frexp(x);
+    let shift = u32::try_from(53 - exponent).ok().filter(|shift| (1..128).contains(shift))?;
+    let scale = 10_u128.checked_pow(places.try_into().ok()?)?;
+    let exact = u128::from(libm::scalbn(fraction, 53) as u64).checked_mul(scale)?;
+    let (whole, rest) = (exact >> shift, exact & ((1 << shift) - 1));
+    Some(whole + u128::from(rest + whole % 2 > 1 << (shift - 1)))
 }
 
 fn with_point(mut digits: String, whole: usize, kept: bool) -> String {

@@ -1,5 +1,6 @@
 //! From the parser's tree to ours.
 
+use std::slice;
 use std::sync::Arc;
 
 use rustpython_parser::ast::{self, Ranged};
@@ -311,6 +312,10 @@ impl Converter<'_> {
         use ComprehensionKind as Kind;
         use ast::Expr as E;
         Ok(match expr {
+            E::Constant(_) | E::JoinedStr(_) if self.has_lost_surrogate(expr) => {
+                let message = "a string literal cannot hold a surrogate; make it with `chr`";
+                return self.refuse(message, expr.range());
+            }
             E::Constant(e) => constant(&e.value),
             E::Name(e) => ExprKind::Name(name(&e.id)),
             E::JoinedStr(_) | E::FormattedValue(_) => ExprKind::Format(self.format(expr)?),
@@ -427,6 +432,23 @@ impl Converter<'_> {
             });
         }
         Ok(all)
+    }
+
+    /// The parser reads the escape for one as U+FFFD.
+    fn has_lost_surrogate(&self, literal: &ast::Expr) -> bool {
+        let is_replaced = |piece: &ast::Expr| {
+            let text = piece.as_constant_expr().and_then(|constant| constant.value.as_str());
+            text.is_some_and(|text| text.contains(char::REPLACEMENT_CHARACTER))
+        };
+        let pieces = literal.as_joined_str_expr().map_or(slice::from_ref(literal), |e| &e.values);
+        let Span { start, end } = self.text.span(literal.range());
+        let mut escapes = self.text.source.text[start as usize..end as usize].split('\\').skip(1);
+        pieces.iter().any(is_replaced)
+            && escapes.any(|escape| {
+                let digits = escape.strip_prefix('u').or(escape.strip_prefix("U0000"));
+                let high = digits.and_then(|digits| u8::from_str_radix(digits.get(..2)?, 16).ok());
+                matches!(high, Some(0xD8..=0xDF))
+            })
     }
 
     fn exprs(&mut self, exprs: &[ast::Expr]) -> Result<Vec<Expr>> {

@@ -64,7 +64,7 @@ impl Container {
 
     fn fill(&self, plain: &Bound<'_, PyAny>, plan: &Plan, objects: &Objects) -> PyResult<()> {
         let (block, columns) =
-            copy_in(&mut Native::new(true), plain, plan, true).map_err(|e| *e)?;
+            copy_in(&mut Native::new(true, true), plain, plan, true).map_err(|e| *e)?;
         // SAFETY: `copy_in` gave us a share of each.
         columns
             .iter()
@@ -111,7 +111,7 @@ impl Container {
 
     pub(super) fn contents<'py>(&self, py: Python<'py>) -> PyResult<Vec<Vec<Bound<'py, PyAny>>>> {
         let Some(held) = self.0.get(py).get() else { return Ok(vec![Vec::new(); 2]) };
-        let (plan, memory) = (held.plan(), &mut Native::new(false));
+        let (plan, memory) = (held.plan(), &mut Native::new(false, false));
         // SAFETY: we own a share of the block. Making objects may run code that changes the
         // container, so its elements are given shares of their own until they have been read.
         unsafe {

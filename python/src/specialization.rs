@@ -244,7 +244,9 @@ impl<'py> Call<'_, 'py> {
     #[inline]
     fn start(&self) -> Outcome<'py> {
         let result = match &self.code.executable {
-            Executable::Native(code) => self.run(code, &mut Native::new(self.code.keeps_arrays, self.code.keeps_texts)),
+            Executable::Native(code) => {
+                self.run(code, &mut Native::new(self.code.keeps_arrays, self.code.keeps_texts))
+            }
             Executable::Wasm(code) => backend::in_instance(code, |instance| {
                 self.run(&(), &mut Guest::new(instance, self.values.iter().chain(self.hidden))?)
             }),

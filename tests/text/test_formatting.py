@@ -11,7 +11,7 @@ from keelback import TypingError
 FLOATS = [0.0, -0.0, 1.0, 0.5, 2.5, -1e-7, 1234567.891, 99999.5, 1e16, 1e-4, 123.0, 1e300]
 FLOATS += [math.inf, -math.inf, math.nan]
 VALUES = {
-    "int": ([0, 7, -1234567, 65, 2**63 - 1, -(2**63)], "bdoxXnef%s"),
+    "int": ([0, 7, -1234567, 65, 2**63 - 1, -(2**63)], "bcdoxXnef%s"),
     "float": (FLOATS, "eEfFgGn%d"),
     "complex": ([0j, 1.5j, complex(-0.0, -2), 1234.5 - 1e20j, complex(math.nan, 1)], "eEfg%"),
     "str": (["", "abc", "é€😀 text"], "sd"),

@@ -62,6 +62,17 @@ def test_each_call_is_one_write(njit, monkeypatch):
     assert writes == ["é\ud800é1é('é\\ud800',)é\ud800"]
 
 
+def test_starred_arguments_and_optional_values(check):
+    def show_all(a, sep):
+        x, y = None if len(a) > 0 else 1, None if len(a) > 1 else 2
+        print(*a, "and", *(x, y), *[k + 1 for k in a], *"ab", sep=sep if x else None)
+        print(*a)
+        print(x, y, x, y, x, y, x, y, x, y, x, y, x, y, x, y, x, y, x, y, end=sep if y else None)
+
+    for count in range(3):
+        check(show_all, np.arange(count), "é")
+
+
 def test_containers(check):
     def show_all(n, x, s):
         print([n, n], [x], [[s], []], {s: (n, None), "b": (1, n)}, {n}, set(), frozenset([s]))

@@ -2,7 +2,7 @@
 
 use keelback_ir::{Value, Values};
 use keelback_library::library;
-use keelback_syntax::tree::{Argument, Expr};
+use keelback_syntax::tree::{Argument, Expr, ExprKind};
 use keelback_types::typed::{Kind, Op};
 use keelback_types::{Class, ClassKind, Composite, Home, Origin, Static, Type};
 use std::sync::Arc;
@@ -30,6 +30,9 @@ impl Frame<'_, '_> {
             {
                 return self.all_items(items).map(|items| self.tuple(&items));
             }
+            (Type::Static(Static::Builtin(path)), _) if path == "builtins.print" => {
+                return self.print(written);
+            }
             (Type::Static(Static::Builtin(path)), _) if path == "intrinsics.reject" => {
                 Self::message
             }
@@ -54,6 +57,28 @@ impl Frame<'_, '_> {
         };
         let arguments = self.arguments(written, evaluate)?;
         self.call(function, &arguments)
+    }
+
+    /// `print` takes each argument alone, so unions need no call for every combination of their
+    /// members, and a starred argument may have any length.
+    fn print(&mut self, written: &[Argument]) -> Flow<Value> {
+        let mut values = Values::new();
+        let count = written.iter().take_while(|it| matches!(it, Argument::Positional(_))).count();
+        for argument in &written[..count] {
+            let Argument::Positional(expr) = argument else { unreachable!("it was counted") };
+            let ExprKind::Starred(items) = &expr.kind else {
+                values.push(self.expression(expr)?);
+                continue;
+            };
+            let items = self.read_only(items)?;
+            match self.known_items(items)? {
+                Some(items) => values.extend(items),
+                None => values.push(self.call_export("hooks.spread", &[items])?),
+            }
+        }
+        let mut arguments = self.arguments(&written[count..], Self::expression)?;
+        arguments.values.insert_from_slice(0, &values);
+        self.call_builtin("builtins.print", &arguments)
     }
 
     pub fn call_positional(&mut self, function: Value, values: &[Value]) -> Flow<Value> {

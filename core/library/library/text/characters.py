@@ -29,7 +29,7 @@ def _is(name: str, s: Value, code: int) -> bool:
     """Whether the character is in the class that the routine `is_in_class` knows by this name."""
     if not is_bytes(s):
         if unlikely(op.less_equal(128, code)):
-            return routine("is_in_class", code, ord(name[0]))
+            return bool(routine("is_in_class", code, ord(name[0])))
     if name in ("decimal", "figure", "numeric"):
         return _within(code, ord("0"), 10)
     if name in ("lower", "upper"):
@@ -96,7 +96,7 @@ def is_identifier(s: Value) -> bool:
 
 @implements("builtins.str.isascii", "builtins.bytes.isascii")
 def is_ascii(s: Value) -> bool:
-    return routine("is_ascii", *operand(s))
+    return bool(routine("is_ascii", *operand(s)))
 
 
 @implements("builtins.str.islower", "builtins.bytes.islower")

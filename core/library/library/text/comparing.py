@@ -27,11 +27,11 @@ def is_equal(a: Value, b: Value) -> bool:
         return False
     if op.equal(length(a), 1):
         return op.equal(code_at(a, 0), code_at(b, 0))
-    return _same_units(a, b)
+    return bool(_same_units(a, b))
 
 
 @outlined
-def _same_units(a: Value, b: Value) -> bool:
+def _same_units(a: Value, b: Value) -> Value:
     if not is_bytes(a) and op.not_equal(shift(a), shift(b)):
         return op.equal(routine("compare_texts", *operand(a), *operand(b)), 0)
     count, at = size(a), op.variable(0)

@@ -56,6 +56,8 @@ def _apply(spec: Value, is_percent: bool, x: Value) -> Value:
     else:
         result, failed = attempt("", "format_integer", 32, *given, *wide.of(x))
     if failed:
+        if is_number(x) and is_integer(x) and result[:2] == "%c":
+            raise OverflowError(result)
         raise ValueError(result)
     return result
 

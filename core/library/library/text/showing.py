@@ -1,7 +1,17 @@
 """`str`, `repr`, `ascii` and `print`. A class plugs in with `__repr__`, and perhaps `__str__`."""
 
 from .. import intrinsics as op
-from ..intrinsics import Number, Value, implements, is_constant, is_python, kind, reject, routine
+from ..intrinsics import (
+    Number,
+    Value,
+    implements,
+    is_constant,
+    is_python,
+    kind,
+    record,
+    reject,
+    routine,
+)
 from ..numbers import wide
 from ..numbers.conversions import index
 from ..numbers.kinds import FLOAT
@@ -17,13 +27,40 @@ _CLASSES = (
 
 @implements("builtins.print")
 def print_values(*values: Value, sep: Value = " ", end: Value = "\n", flush: Value = False) -> None:
-    for name, given in (("sep", sep), ("end", end)):
-        if given is not None and not isinstance(given, str):
-            reject(f"`{name}` must be None or a string, not {given}")
-    pieces = separated(tuple(str(value) for value in values), " " if sep is None else sep)
-    _emit("write", *operand(joined(*pieces, "\n" if end is None else end)))
+    separator, ending = _given("sep", sep, " "), _given("end", end, "\n")
+    if any(isinstance(value, Spread) for value in values):
+        pieces = (separator.join(_each_text(values)),)
+    else:
+        pieces = separated(tuple(str(value) for value in values), separator)
+    _emit("write", *operand(joined(*pieces, ending)))
     if flush:
         _emit("flush")
+
+
+def _given(name: str, value: Value, default: str) -> Value:
+    if value is None:
+        return default
+    if not isinstance(value, str):
+        reject(f"`{name}` must be None or a string, not {value}")
+    return value
+
+
+@implements("hooks.spread")
+def spread(items: Value) -> Value:
+    return Spread(list(map(str, items)))
+
+
+@record("keelback.Spread")
+class Spread:
+    texts: Value
+
+
+def _each_text(values: Value) -> Value:
+    for value in values:
+        if isinstance(value, Spread):
+            yield from value.texts
+        else:
+            yield text(str(value))
 
 
 def _emit(name: str, *arguments: Value) -> None:

@@ -81,7 +81,7 @@ routines! {
 
     fn expand_tabs(out: Sink<'_>, text: Text<'_>, tab: i64) -> i64 {
         out.written(|out| {
-            let (tab, mut column) = (usize::try_from(tab).unwrap_or(0), 0);
+            let (tab, mut column) = (usize::try_from(tab.max(0)).unwrap_or(usize::MAX), 0);
             for code in text.codes() {
                 match code {
                     0x09 => out.repeat(0x20, tab - column),

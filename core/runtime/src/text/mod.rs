@@ -82,13 +82,14 @@ pub(crate) fn units(codes: impl Iterator<Item = u32>, shift: u8) -> impl Iterato
 /// counts, and the library calls the routine again with as much room as it turned out to need.
 pub(crate) struct Sink<'a> {
     room: &'a mut [u8],
-    len: usize,
+    /// It may be more than an address can count.
+    len: u64,
     shift: u8,
 }
 
 impl<'a> Sink<'a> {
     /// No block is this long, so asking for it gives `MemoryError`.
-    const TOO_LONG: usize = usize::MAX >> 6;
+    const TOO_LONG: u64 = 1 << 58;
 
     pub fn new(room: &'a mut [u8]) -> Self {
         Self { room, len: 0, shift: 0 }
@@ -107,10 +108,10 @@ impl<'a> Sink<'a> {
         if self.shift != 0 {
             return self.extend(bytes.iter().map(|&byte| u32::from(byte)));
         }
-        if let Some(room) = self.room.get_mut(self.len..self.len + bytes.len()) {
+        if let Some(room) = self.room_at(self.len, bytes.len()) {
             room.copy_from_slice(bytes);
         }
-        self.len += bytes.len();
+        self.len += bytes.len() as u64;
     }
 
     pub fn push_str(&mut self, text: &str) {
@@ -134,7 +135,7 @@ impl<'a> Sink<'a> {
     pub fn repeat(&mut self, code: u32, count: usize) {
         let written = count.min(self.room.len() + 1);
         (0..written).for_each(|_| self.push(code));
-        self.len = self.len.saturating_add(count - written).min(Self::TOO_LONG);
+        self.len = self.len.saturating_add((count - written) as u64).min(Self::TOO_LONG);
     }
 
     /// What the routine returns: the length, then the shift in two bits.
@@ -152,8 +153,13 @@ impl<'a> Sink<'a> {
     }
 
     #[inline]
-    fn put(&mut self, index: usize, code: u32, shift: u8) {
-        match self.room.get_mut(index << shift..(index + 1) << shift) {
+    fn room_at(&mut self, start: u64, count: usize) -> Option<&mut [u8]> {
+        self.room.get_mut(usize::try_from(start).ok()?..)?.get_mut(..count)
+    }
+
+    #[inline]
+    fn put(&mut self, index: u64, code: u32, shift: u8) {
+        match self.room_at(index << shift, 1 << shift) {
             Some([unit]) => *unit = code as u8,
             Some(unit @ [_, _]) => unit.copy_from_slice(&(code as u16).to_le_bytes()),
             Some(unit) => unit.copy_from_slice(&code.to_le_bytes()),
@@ -163,9 +169,9 @@ impl<'a> Sink<'a> {
 
     #[cold]
     fn widen(&mut self, shift: u8) {
-        if self.len << shift <= self.room.len() {
+        if self.len << shift <= self.room.len() as u64 {
             for index in (0..self.len).rev() {
-                let code = Text { bytes: self.room, shift: self.shift }.at(index);
+                let code = Text { bytes: self.room, shift: self.shift }.at(index as usize);
                 self.put(index, code, shift);
             }
         }

@@ -75,7 +75,8 @@ impl Failure {
     /// Moves a failure in the library to the user's code that led to it.
     pub fn blame_user(&mut self, location: Location, arguments: &[Type]) {
         let diagnostic = &mut self.diagnostic;
-        diagnostic.library_trace.extend(diagnostic.labels.drain(..).map(|label| label.location));
+        let inner = diagnostic.labels.drain(..).map(|label| label.location);
+        diagnostic.library_trace = diagnostic.library_trace.iter().cloned().chain(inner).collect();
         if self.blame == Blame::Library {
             let headline = "this operation is not supported for these types".into();
             diagnostic.notes = vec![std::mem::replace(&mut diagnostic.message, headline)];

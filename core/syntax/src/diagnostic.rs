@@ -24,7 +24,7 @@ pub struct Diagnostic {
     /// What to do about it.
     pub help: Option<String>,
     /// For the library's authors: where in it the error arose, innermost first. `{:#}` shows it.
-    pub library_trace: Vec<Location>,
+    pub library_trace: Box<[Location]>,
     /// Typing might succeed if some of the arguments were constants.
     pub wants_constant: bool,
 }

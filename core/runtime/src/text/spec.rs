@@ -249,7 +249,9 @@ impl Spec {
         let digits = with_zeros(digits.into(), least - least.saturating_sub(1) / (group + 1));
         let mut text = String::new();
         for (place, digit) in digits.char_indices() {
-            text.extend((place > 0 && (digits.len() - place) % group == 0).then_some(separator));
+            text.extend(
+                (place > 0 && (digits.len() - place).is_multiple_of(group)).then_some(separator),
+            );
             text.push(digit);
         }
         text.into()

@@ -7,7 +7,7 @@ import threading
 import numpy as np
 
 numpy = np.random.mtrand._rand
-python = random._inst  # type: ignore[attr-defined]
+python = random._inst
 
 
 class _Own(threading.local):

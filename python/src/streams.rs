@@ -241,9 +241,9 @@ impl Streams {
             return Some(stream);
         }
         let known = self.gausses.iter().position(|(owner, ..)| owner.as_ptr() == object);
-        // SAFETY: as above.
         let index = known.or_else(|| {
             Python::try_attach(|py| {
+                // SAFETY: as above.
                 self.read_gauss(unsafe { Bound::from_borrowed_ptr(py, object) })
             })
         })?;

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from keelback import prange
+from keelback import jit, prange
 from keelback.errors import TypingError
 
 NAN = float("nan")
@@ -259,3 +259,12 @@ def test_a_parallel_loop_that_draws_keeps_its_order(check, rng):
             out[k] = np.random.random() + rng.integers(9)
 
     check(fill, rng, np.empty(20_000), parallel=True)
+
+
+def test_a_call_that_has_drawn_is_not_run_again(backend, rng):
+    @jit(backend=backend)
+    def overflow(rng, n):
+        return rng.random() + n * n
+
+    with pytest.raises(OverflowError):
+        overflow(rng, 2**40)

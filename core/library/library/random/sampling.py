@@ -133,12 +133,12 @@ def in_precision(
     return float(result) if is_number(result) else result
 
 
-def non_negative(name: str, x: Number) -> None:
+def non_negative(name: str, x: Number) -> Value:
     if math.copysign(1.0, x) < 0 and not math.isnan(x):
         raise ValueError(f"{name} < 0")
 
 
-def positive(name: str, x: Number) -> None:
+def positive(name: str, x: Number) -> Value:
     if x <= 0:
         raise ValueError(f"{name} <= 0")
 
@@ -157,8 +157,13 @@ def integers(
         reject(f"`dtype` must be an integer type or bool, not {element}")
     bits = 1 if kind(element) == "b" else 8 * op.itemsize(element)
     given = operands(0, low) if high is None else operands(low, high)
-    span = lambda low, high: _span(_whole(low), _whole(high), element, bits, endpoint)  # noqa: E731
-    first = lambda low: cast(_whole(low), UINT64)  # noqa: E731
+
+    def span(low: Number, high: Number) -> Number:
+        return _span(_whole(low), _whole(high), element, bits, endpoint)
+
+    def first(low: Number) -> Number:
+        return cast(_whole(low), UINT64)
+
     is_scalar = all(is_number(bound) for bound in given)
     if is_scalar and size is None:
         drawn = cast(op.add(first(given[0]), below(source, span(*given), bits)), element)

@@ -78,9 +78,12 @@ fn spread(entropy: &[u32]) -> [u32; 8] {
     };
     let mut hash = hasher(0x43b0_d7e5, 0x931e_8875);
     let mut pool: [u32; 4] = array::from_fn(|at| hash(entropy.get(at).copied().unwrap_or(0)));
-    for from in 0..entropy.len().max(4) {
-        let word = pool.get(from).copied().unwrap_or_else(|| entropy[from]);
+    for from in 0..4 {
+        let word = pool[from];
         (0..4).filter(|&to| to != from).for_each(|to| pool[to] = mix(pool[to], hash(word)));
+    }
+    for &word in entropy.iter().skip(4) {
+        pool = pool.map(|held| mix(held, hash(word)));
     }
     let mut hash = hasher(0x8b51_f9dd, 0x58f3_8ded);
     array::from_fn(|at| hash(pool[at % 4]))

@@ -172,7 +172,7 @@ def test_unpacking(check):
 def ordered(xs, reverse):
     by_key = xs.copy()
     by_key.sort(key=lambda x: -abs(x), reverse=reverse)
-    pairs = sorted([(x // 3, [x]) for x in xs], reverse=reverse)
+    pairs = sorted([(x // 3, [x]) for x in xs], reverse=reverse), sorted(zip(xs, xs[::-1]))
     return sorted(xs, reverse=reverse), by_key, pairs, sorted(xs, key=lambda x: (x % 3, x > 0))
 
 

@@ -1,4 +1,4 @@
-"""Stable sorting. Real keys go to the runtime's routines; others are merged here, by `<` alone."""
+"""Stable sorting. Reals and short tuples of them go to the runtime; others are merged by `<`."""
 
 from .. import intrinsics as op
 from ..intrinsics import Pointer, Value, element_type, itemsize, kind, outlined
@@ -9,6 +9,8 @@ from .columns import at, get, new_column, put
 
 # Runs this long are sorted by insertion.
 _FIRST_RUN = 4
+# Each number in a key takes a pass of its own.
+_MOST_PASSES = 4
 
 
 def sorted_column(column: Pointer, count: int, key: Value, reverse: bool) -> Pointer:
@@ -20,7 +22,7 @@ def sorted_column(column: Pointer, count: int, key: Value, reverse: bool) -> Poi
         for k in range(count):
             put(keys, k, key(get(column, k)))
         return _arranged(column, _order(keys, count, reverse), count, reverse)
-    if _is_real(column) and kind(column) == "i" and itemsize(column) == 8:
+    if op.is_number(_sample(column)) and kind(column) == "i" and itemsize(column) == 8:
         op.routine("sort_i8", column, count, 0, count)
         for k in range(op.select(reverse, op.shift_right(count, 1), 0)):
             opposite = _mirrored(k, count, True)
@@ -35,8 +37,15 @@ def _keys(column: Pointer, count: int, key: Value) -> Value:
     yield key(get(column, count))
 
 
-def _is_real(column: Pointer) -> bool:
-    return op.is_number(op.placeholder(element_type(column))) and kind(column) != "c"
+def _sample(column: Pointer) -> Value:
+    return op.placeholder(element_type(column))
+
+
+def _leaves(key: Value) -> Value:
+    """What is in a key and in its tuples, in the order in which it is compared."""
+    if op.class_name(key) != "builtins.tuple":
+        return (key,)
+    return tuple(leaf for item in key for leaf in _leaves(item))
 
 
 def _mirrored(k: int, count: int, reverse: bool) -> Value:
@@ -59,14 +68,28 @@ def _order(keys: Pointer, count: int, reverse: bool) -> Pointer:
     Reversing before and after keeps equal keys in their first order.
     """
     order = new_column(INT, op.add_exact(count, count))
-    if _is_real(keys):
-        ranks = at(order, count)
-        for k in range(count):
-            put(ranks, k, cast(real_rank(get(keys, _mirrored(k, count, reverse))), INT))
-        op.routine("order_ranks", order, count, ranks, count)
+    leaves = _leaves(_sample(keys))
+    if 0 < len(leaves) <= _MOST_PASSES and all(op.is_number(x) and kind(x) != "c" for x in leaves):
+        _rank_sort(order, count, lambda k: _leaves(get(keys, _mirrored(k, count, reverse))), leaves)
     else:
         _merge_sort(order, count, lambda k: get(keys, _mirrored(k, count, reverse)))
     return order
+
+
+def _rank_sort(order: Pointer, count: int, leaves_at: Value, leaves: Value) -> None:
+    """Fills the first half of `order`, by one stable pass for each leaf, from the last."""
+    ranks = at(order, count)
+    for k in range(count):
+        put(ranks, k, cast(real_rank(leaves_at(k)[-1]), INT))
+    op.routine("order_ranks", order, count, ranks, count)
+    for leaf in op.constant_range(len(leaves) - 2, -1, -1):
+        moves = new_column(INT, count)
+        for k in range(count):
+            put(ranks, k, cast(real_rank(leaves_at(get(order, k))[leaf]), INT))
+        op.routine("order_ranks", moves, count, ranks, count)
+        for k in range(count):
+            put(ranks, k, get(order, get(moves, k)))
+        op.move(order, ranks, op.mul_exact(count, 8))
 
 
 def _merge_sort(order: Pointer, count: int, key_at: Value) -> None:

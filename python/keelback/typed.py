@@ -6,7 +6,7 @@ Their methods compile the library's own, so both sides see one behaviour.
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable, Iterator, Mapping, MutableMapping, MutableSequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, MutableSequence
 from typing import Any
 
 from keelback import types
@@ -24,8 +24,9 @@ def _shared(value: Any) -> Any:
     return value
 
 
-# They are small, so the quickest code generator serves.
-_method = njit(backend="cranelift")
+def _method(function: Callable[..., Any]) -> Any:
+    """Native, so that nothing is copied. They are small, so the quickest generator serves."""
+    return njit(backend="cranelift")(function)
 
 
 @_method
@@ -225,9 +226,9 @@ class List(_Typed, MutableSequence[Any]):
     def _plain(self) -> list[Any]:
         return self._columns()[0]
 
-    def _compare(self, comparison: Any, other: object) -> Any:
+    def _compare(self, comparison: Callable[[Any, Any], bool], other: object) -> bool:
         if not isinstance(other, (List, list)):
-            return NotImplemented
+            return NotImplemented  # type: ignore[no-any-return]
         return comparison(self._plain(), other._plain() if isinstance(other, List) else other)
 
     def _run(self, run: slice) -> tuple[int, int, int]:

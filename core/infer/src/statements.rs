@@ -4,7 +4,7 @@ use keelback_ir::{Value, Values};
 use keelback_syntax::tree::{BinaryOp, Expr, ExprKind, Stmt, StmtKind};
 use keelback_types::{Static, Type};
 
-use crate::failure::Flow;
+use crate::failure::{Flow, Stop};
 use crate::frame::Frame;
 use crate::jumps::Jump;
 use crate::liveness::Point;
@@ -21,7 +21,18 @@ impl Frame<'_, '_> {
                 let error = self.error("this function is too large to compile");
                 return Err(error.help("split it up, or loop over arrays rather than tuples"));
             }
-            self.statement(statement)
+            match self.statement(statement) {
+                // A store that widens a container ends its path. This pass will be thrown away, so
+                // going on only finds out about the other containers sooner.
+                Err(Stop::Diverged)
+                    if self.compilation.open.is_stale
+                        && !self.in_library()
+                        && may_store(statement) =>
+                {
+                    Ok(())
+                }
+                outcome => outcome,
+            }
         })
     }
 
@@ -202,5 +213,18 @@ impl Frame<'_, '_> {
             }
             _ => Err(self.unsupported("this `del`")),
         }
+    }
+}
+
+/// `a.method(...)` or `a[i] = ...`, neither of which binds a name.
+fn may_store(statement: &Stmt) -> bool {
+    match &statement.kind {
+        StmtKind::Expr(Expr { kind: ExprKind::Call(callee, _), .. }) => {
+            matches!(callee.kind, ExprKind::Attribute(..))
+        }
+        StmtKind::Assign { targets, .. } => {
+            targets.iter().all(|target| matches!(target.kind, ExprKind::Subscript(..)))
+        }
+        _ => false,
     }
 }

@@ -34,7 +34,7 @@ def receive(value: Value) -> None:
             _receive_all(values_of(value), len(value))
         if isinstance(value, (dict, set, frozenset)):
             index_entries(value)
-        value._is_raw = False  # type: ignore[union-attr]
+        value._is_raw = False
 
 
 def _receive_all(column: Pointer, count: int) -> None:

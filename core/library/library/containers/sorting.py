@@ -22,8 +22,8 @@ def sorted_column(column: Pointer, count: int, key: Value, reverse: bool) -> Poi
         for k in range(count):
             put(keys, k, key(get(column, k)))
         return _arranged(column, _order(keys, count, reverse), count, reverse)
-    if op.is_number(_sample(column)) and kind(column) == "i" and itemsize(column) == 8:
-        op.routine("sort_i8", column, count, 0, count)
+    if _has_identical_ties(column, count):
+        op.routine(f"sort_{kind(column)}8", op.offset(column, 0, INT), count, 0, count)
         for k in range(op.select(reverse, op.shift_right(count, 1), 0)):
             opposite = _mirrored(k, count, True)
             low, high = get(column, k), get(column, opposite)
@@ -35,6 +35,18 @@ def sorted_column(column: Pointer, count: int, key: Value, reverse: bool) -> Poi
 
 def _keys(column: Pointer, count: int, key: Value) -> Value:
     yield key(get(column, count))
+
+
+def _has_identical_ties(column: Pointer, count: int) -> bool:
+    """Whether these are 8-byte numbers for which any sort is stable, as it is without -0.0."""
+    if not op.is_number(_sample(column)) or kind(column) == "c" or itemsize(column) != 8:
+        return False
+    if kind(column) != "f":
+        return True
+    words, found = op.offset(column, 0, INT), False
+    for k in range(count):
+        found = op.bit_or(found, op.equal(get(words, k), -(2**63)))
+    return not found
 
 
 def _sample(column: Pointer) -> Value:

@@ -113,7 +113,7 @@ def _next_of(source: Value, k: int) -> Value:
 
 def _one_item(source: Value, k: int) -> Value:
     if k < (len(source) if isinstance(source, list) else _count(source)):
-        yield source.__item__(k if isinstance(source, list) else _place(source, k))  # type: ignore[attr-defined]
+        yield source.__item__(k if isinstance(source, list) else _place(source, k))
 
 
 def _check_lengths(differ: bool) -> None:

@@ -31,7 +31,10 @@ ENGINES = {
     "keelback": Engine(functools.partial(njit_of, "keelback")),
     "cranelift": Engine(functools.partial(njit_of, "keelback", backend="cranelift")),
     "wasm": Engine(functools.partial(njit_of, "keelback", backend="wasm")),
-    "numba": Engine(functools.partial(njit_of, "numba")),
+    "numba": Engine(
+        functools.partial(njit_of, "numba"),
+        pick=lambda kernel: kernel.function if kernel.numba else None,
+    ),
     "numpy": Engine(unchanged, compiles=False, pick=lambda kernel: kernel.numpy),
     "cpython": Engine(unchanged, compiles=False, skips=("large",)),
 }

@@ -20,6 +20,7 @@ class Kernel:
     sizes: dict[str, int]
     numpy: Function | None
     compared: bool
+    numba: bool = True
 
 
 _decorator: Function
@@ -44,6 +45,20 @@ def kernel(
 
     def register(function: Function) -> Function:
         _kernels[function.__name__] = Kernel(function, inputs, sizes, numpy, compared)
+        return function
+
+    return register
+
+
+def timed(inputs: Inputs, largest: int = 7, numba: bool = True) -> Function:
+    """Compiles and times a function that is its own NumPy version, at 10, 10⁴ and 10**largest.
+
+    `numba=False` is for what Numba cannot compile.
+    """
+    sizes = {"10": 10, "10⁴": 10**4, "10" + "⁰¹²³⁴⁵⁶⁷⁸⁹"[largest]: 10**largest}
+
+    def register(function: Function) -> Function:
+        _kernels[function.__name__] = Kernel(njit(function), inputs, sizes, function, True, numba)
         return function
 
     return register

@@ -1,6 +1,7 @@
 """Writes `docs/supported.md` from the library's exports. With `--check`, fails if it is stale."""
 
 import ast
+import inspect
 import pkgutil
 import sys
 from collections import defaultdict
@@ -44,7 +45,7 @@ def exports() -> Iterator[tuple[str, str]]:
                 classes[node.name] = node
             elif isinstance(node, ast.FunctionDef):
                 for name in declared(node, "implements", "attribute"):
-                    yield name, parameters(node, is_member(name))
+                    yield name, parameters(node, takes_instance(name))
     for node in classes.values():
         for name in declared(node, "record", "shared"):
             for member, shown in members(node, classes):
@@ -71,15 +72,16 @@ def members(node: ast.ClassDef, classes: dict[str, ast.ClassDef]) -> Iterator[tu
             yield ast.unparse(member.target), ""
 
 
-def is_member(name: str) -> bool:
-    """Whether it is a method or an attribute of a class, rather than a name in a module."""
-    owner = name.rpartition(".")[0]
-    if owner in TITLES or owner.startswith("builtins."):
-        return True
+def takes_instance(name: str) -> bool:
+    """Whether it is a member of a class, and not a static or a class method."""
+    owner, _, member = name.rpartition(".")
     module, _, inner = owner.rpartition(".")
-    if not module or module.partition(".")[0] not in ("numpy", *sys.stdlib_module_names):
+    if module.partition(".")[0] not in ("numpy", *sys.stdlib_module_names):
+        return owner in TITLES
+    cls = getattr(pkgutil.resolve_name(module), inner, None)
+    if inspect.ismodule(cls):
         return False
-    return isinstance(getattr(pkgutil.resolve_name(module), inner, None), type)
+    return not inspect.isbuiltin(getattr(cls, member, None))
 
 
 def parameters(function: ast.FunctionDef, skips_first: bool) -> str:

@@ -3,13 +3,7 @@
 from typing import Any
 
 import numpy as np
-from registry import Function, Inputs, kernel, njit
-
-
-def timed(inputs: Inputs) -> Function:
-    """The undecorated function is its own NumPy version."""
-    sizes = {"10": 10, "10⁴": 10**4, "10⁷": 10**7}
-    return lambda function: kernel(inputs, function, **sizes)(njit(function))
+from registry import timed
 
 
 def vector(rng: np.random.Generator, n: int) -> tuple[np.ndarray]:

@@ -3,13 +3,7 @@
 from typing import Any
 
 import numpy as np
-from registry import Function, Inputs, kernel, njit
-
-
-def timed(inputs: Inputs, largest: int = 7) -> Function:
-    """The undecorated function is its own NumPy version. Sorts stop at 10⁶, to save time."""
-    sizes = {"10": 10, "10⁴": 10**4, "10⁷" if largest == 7 else "10⁶": 10**largest}
-    return lambda function: kernel(inputs, function, **sizes)(njit(function))
+from registry import timed
 
 
 def vector(rng: np.random.Generator, n: int) -> tuple[np.ndarray]:

@@ -76,3 +76,8 @@ def test_angle_and_sinc(check, rng):
     for dtype in ("float64", "complex128"):
         a = np.append(sample(rng, 9, dtype), 0)
         check(lambda a: (np.angle(a), np.angle(a, deg=True), np.sinc(a)), a, ulps=8, atol=1e-15)
+
+
+def test_real_if_close_gives_either_dtype(check):
+    for a in (np.array([1 + 1e-15j, 2]), np.array([1 + 1e-9j, 2])):
+        check(lambda a: (np.real_if_close(a), np.real_if_close(a.real), np.iterable(a)), a)

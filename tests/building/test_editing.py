@@ -66,7 +66,12 @@ def test_pad_with_copies(check, rng):
 def test_pad_with_statistics_and_ramps(check, rng):
     def padded(a, w, n):
         ramps = np.pad(a, w, "linear_ramp", end_values=(5, -4))
-        return ramps, np.pad(a, w, "maximum", stat_length=n), np.pad(a, w, "mean")
+        return (
+            ramps,
+            np.pad(a, w, "maximum", stat_length=n),
+            np.pad(a, w, "mean"),
+            np.pad(a, w, "median"),
+        )
 
     for a in samples(rng, 2, ["int16"], ["C"]):
         for widths, n in [((1, 4), 2), ((3, 0), 9)]:

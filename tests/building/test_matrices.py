@@ -13,7 +13,12 @@ def test_matrices_from_sizes(check):
         return np.eye(n), np.eye(n, m, k, np.int8, "F"), np.identity(m, bool), np.diag_indices(n, 3)
 
     def triangles(n, m, k):
-        return np.tri(n, m, k), np.tril_indices(n, k, m), np.triu_indices(n, k)
+        return (
+            np.tri(n, m, k),
+            np.tril_indices(n, k, m),
+            np.triu_indices(n, k),
+            np.mask_indices(m, np.tril, k),
+        )
 
     for n, m, k in itertools.product((-1, 0, 1, 4), (0, 3, 6), OFFSETS):
         check(eyes, n, m, k)

@@ -24,14 +24,14 @@ def test_evaluation(check, rng):
 
 def test_arithmetic_from_the_highest_power(check):
     for p, q in itertools.product(COEFFICIENTS, repeat=2):
-        check(lambda p, q: (np.polyadd(p, q), np.polysub(p, q)), p, q * 0.5)
+        check(lambda p, q: (np.polyadd(p, q), np.polysub(p, q), np.polymul(p, q)), p, q * 0.5)
         check(lambda p, q: np.polydiv(p, q), p, q * 0.5, **CLOSE)
 
 
 def test_arithmetic_from_the_lowest_power(check):
     def combined(p, q):
         sums = series.polyadd(p, q), series.polysub(p, q), polyutils.as_series((p, q))
-        return sums, series.polydiv(p, q)
+        return sums, series.polymul(p, q), series.polydiv(p, q)
 
     for p, q in itertools.product(COEFFICIENTS, repeat=2):
         check(combined, p, q.astype(np.float32), **CLOSE)

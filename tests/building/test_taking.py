@@ -77,3 +77,11 @@ def test_choose_and_select(check, rng):
             if a.size:
                 check(chosen, rng.integers(0, top, a.shape[1]), a)
     check(chosen, np.zeros(3, int), sample(rng, (2, 2), "float32"))
+
+
+def test_piecewise(check, rng):
+    def pieces(x):
+        return np.piecewise(x, [x < -1, x > 0], [-1, lambda v, by: v * by, lambda v, by: -v], 3)
+
+    for x in samples(rng, 2, layouts=["F"], edges=0.2):
+        check(pieces, x)

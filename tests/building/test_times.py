@@ -92,7 +92,8 @@ def test_arrays_of_times_are_arrays(check, rng):
         a[a < START] = START
         a[0] += np.timedelta64(1, "D")
         picked = a.T.copy(), a[[1, 0]], np.where(a > START, a, START), np.concatenate((a, a[::-1]))
-        return picked, [x for x in a[0]], a.dtype
+        kinds = a.dtype.name, np.issubdtype(a.dtype, np.datetime64), isinstance(START, np.generic)
+        return picked, list(a[0]), a.dtype, kinds, np.clip(a, START, START + 99), a.any()
 
     check(used, times(rng, "M8[m]", (3, 4), 10**8))
 
@@ -103,6 +104,14 @@ def test_reductions_carry_nat(check, rng):
         return extremes, a.sum(1), a.sum(), a.mean(1), np.add.accumulate(a, 1)
 
     check(reduced, times(rng, "m8[s]", (9, 5)))
+
+
+def test_nat_sorts_last(check, rng):
+    def ordered(a):
+        b = np.sort(a)
+        return b, np.argsort(a, kind="stable"), np.searchsorted(b, a), np.unique(a), np.diff(a)
+
+    check(ordered, times(rng, "M8[s]", 60, 20))
 
 
 def test_signatures(njit):

@@ -1,7 +1,7 @@
 //! Which Python class each type is.
 
 use keelback_syntax::Name;
-use keelback_types::{DType, Number, NumberKind, Origin, Static, Type};
+use keelback_types::{BuiltinRecord, DType, Number, NumberKind, Origin, Static, Type};
 use smol_str::format_smolstr;
 
 use crate::Binding;
@@ -95,7 +95,15 @@ impl Frame<'_, '_> {
         }
         let is_hosts =
             matches!(class, Static::Class(class) if matches!(class.origin, Origin::Host(_)));
-        let is_number = ty.as_number().is_some_and(|number| number_inherits(number, &name));
+        let is_number = match (ty.as_number(), ty.as_builtin_record()) {
+            (Some(number), _) => number_inherits(number, &name),
+            // NumPy counts a timedelta among the signed integers.
+            (_, Some((BuiltinRecord::Timedelta, _))) => {
+                number_inherits(Number::numpy(DType::INT64), &name)
+            }
+            (_, Some((BuiltinRecord::Datetime | BuiltinRecord::Void, _))) => name == "numpy.generic",
+            _ => false,
+        };
         Some(
             !is_hosts
                 && (is_number || name == "builtins.object" || inherits(&class_name(ty), &name)),

@@ -27,7 +27,7 @@ from ..intrinsics import (
 from ..numbers.kinds import FLOAT32, is_half, is_huge, is_integer, part_type
 from ..numbers.machine import cast
 from ..structures.layout import packed_structure
-from ..times.units import can_cast_time, is_time, named_time_type, time_type
+from ..times.units import can_cast_time, is_time, named_time_type, time_type, unit_of
 
 # Kind, size, name, character code, `dtype.str` and other spellings.
 DTYPES = (
@@ -200,6 +200,9 @@ def dtype_itemsize(dtype: Value) -> int:
 
 @attribute("numpy.dtype.name")
 def dtype_name(dtype: Value) -> Value:
+    if is_time(dtype):
+        stem = "datetime64" if kind(dtype) == "M" else "timedelta64"
+        return stem if unit_of(dtype) == "" else stem + "[" + unit_of(dtype) + "]"
     return spellings(dtype)[0]
 
 

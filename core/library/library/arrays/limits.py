@@ -13,6 +13,7 @@ from ..intrinsics import (
     record,
 )
 from ..numbers.machine import cast
+from .allocation import new_array
 from .dtypes import as_element_type, highest_int, lowest_int, numpy_type, real_type
 
 
@@ -102,6 +103,6 @@ def float_info(dtype: Value) -> FloatInfo:
 @implements("numpy.issubdtype")
 def issubdtype(arg1: Value, arg2: Value) -> bool:
     is_concrete = isinstance(arg2, str) or kind(arg2) != "O"
-    return isinstance(
-        cast(0, as_element_type(arg1)), as_element_type(arg2) if is_concrete else arg2
-    )
+    element = as_element_type(arg1)
+    sample = new_array((), element)[()] if kind(element) == "V" else cast(0, element)
+    return isinstance(sample, as_element_type(arg2) if is_concrete else arg2)

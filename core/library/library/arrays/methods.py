@@ -68,7 +68,7 @@ def reduce(
         # NumPy lets a scalar pass for a vector here.
         as_axis(axis, 1)
         axis = None
-    if is_time(a):
+    if is_time(a) and ufunc.name not in ("logical_or", "logical_and"):
         if dtype is not None or initial is not None or not is_everywhere(where):
             reject("a reduction of times takes no `dtype`, `initial` or `where` in compiled code")
         result = fold_times(ufunc, a, lambda f, ints: reduce(f, ints, axis, keepdims=keepdims))

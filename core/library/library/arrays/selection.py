@@ -11,7 +11,7 @@ from ..numbers.attributes import round_by_scaling
 from ..numbers.kinds import FLOAT64, is_integer
 from ..numbers.machine import cast
 from . import kernels
-from .coercion import as_array, as_operand
+from .coercion import as_array, as_operand, is_scalar
 from .dtypes import highest_int, lowest_int, numpy_type, weak_cast
 from .gathering import true_indices
 from .limits import float_info
@@ -211,7 +211,26 @@ def isrealobj(x: Value) -> bool:
 
 @implements("numpy.isscalar")
 def isscalar(element: Value) -> bool:
-    return is_number(element) or isinstance(element, (str, bytes))
+    return is_scalar(element) or isinstance(element, (str, bytes, memoryview))
+
+
+@implements("numpy.iterable")
+def iterable(y: Value) -> bool:
+    if isinstance(y, np.ndarray):
+        return op.rank(y) > 0
+    return op.is_generator(y) or hasattr(y, "__bounds__") or hasattr(y, "__iter__")
+
+
+@implements("numpy.real_if_close")
+def real_if_close(a: Value, tol: Number = 100) -> Array:
+    """The result's dtype depends on the values, so for complex numbers it is a union."""
+    source = as_array(a)
+    if kind(source) != "c":
+        return source
+    limit = float_info(source.dtype).eps * tol if tol > 1 else tol
+    if np.all(np.absolute(source.imag) < limit):
+        return source.real
+    return source
 
 
 @implements("numpy.angle")

@@ -74,9 +74,7 @@ def apply(ufunc: Value, given: Value, dtype: Value = None, casting: str = "same_
     if kind(given[0]) == "V" or kind(given[-1]) == "V":
         return compare_records(ufunc.name, given)
     if is_time(given[0]) or is_time(given[-1]):
-        if dtype is not None:
-            reject(f"`{ufunc.name}` takes no `dtype` for times in compiled code")
-        return apply_to_times(ufunc, given)
+        return apply_to_times(ufunc, given, dtype)
     operands = tuple(as_operand(operand) for operand in given)
     types = loop_types(ufunc, operands, dtype)
     if dtype is not None or casting != "same_kind":

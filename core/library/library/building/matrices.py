@@ -184,6 +184,11 @@ def triu_indices_from(arr: Array, k: int = 0) -> Value:
     return triangle_indices(*matrix_shape(arr), k, False)
 
 
+@implements("numpy.mask_indices")
+def mask_indices(n: int, mask_func: Value, k: int = 0) -> Value:
+    return np.nonzero(mask_func(np.ones((n, n), int), k))
+
+
 def matrix_shape(a: Array) -> tuple[int, int]:
     if rank(a) != 2:
         raise ValueError("input array must be 2-d")

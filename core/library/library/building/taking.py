@@ -230,6 +230,25 @@ def select(condlist: Value, choicelist: Value, default: Value = 0) -> Array:
     return result
 
 
+@implements("numpy.piecewise")
+def piecewise(x: Value, condlist: Value, funclist: Value, *args: Value, **kw: Value) -> Array:
+    a = as_array(x)
+    masks = tuple(
+        as_array(mask, BOOL) for mask in (condlist if isinstance(condlist, tuple) else (condlist,))
+    )
+    if len(funclist) == len(masks) + 1:
+        masks = (*masks, ~first_match(masks, masks, False))
+    if len(funclist) != len(masks):
+        raise ValueError("there must be a function for each condition, and perhaps one more")
+    result = np.zeros_like(a)
+    for k in up_to(len(masks)):
+        if not callable(funclist[k]):
+            result[masks[k]] = funclist[k]
+        elif len(chosen := a[masks[k]]) > 0:
+            result[masks[k]] = funclist[k](chosen, *args, **kw)
+    return result
+
+
 def first_match(tests: Value, choices: Value, default: Value) -> Value:
     """For each element, the choice that goes with the first true test, as one lazy map."""
     masks = tuple(as_operand(test) for test in tests)

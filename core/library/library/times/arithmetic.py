@@ -20,8 +20,12 @@ from .units import NAT, common_unit, is_nat, is_time, make_time, time_type, with
 COMPARISONS = ("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
 
 
-def apply_to_times(ufunc: Value, given: Value) -> Value:
+def apply_to_times(ufunc: Value, given: Value, dtype: Value) -> Value:
     operands = tuple(x if is_scalar(x) else as_array(x) for x in given)
+    if dtype is not None:
+        if ufunc.name not in EXTREMES or not is_time(as_element_type(dtype)):
+            reject(f"`{ufunc.name}` takes no `dtype` for times in compiled code")
+        operands = tuple(np.astype(x, dtype, copy=False) for x in operands)
     if ufunc.name == "divmod":
         return np.floor_divide(*operands), np.remainder(*operands)
     return elementwise(lambda *xs: (unary if len(xs) == 1 else binary)(ufunc, *xs), *operands)

@@ -42,7 +42,7 @@ def bits(rng: np.random.Generator, n: int) -> tuple[np.ndarray]:
 
 
 def stamps(rng: np.random.Generator, n: int) -> tuple[np.ndarray, np.ndarray]:
-    return rng.integers(0, 10**9, n).view("M8[s]"), rng.integers(0, 10**4, n).view("M8[D]")
+    return rng.integers(0, 10**9, n).view("M8[s]"), rng.integers(0, 10**9, n).view("M8[s]")
 
 
 def bodies(rng: np.random.Generator, n: int) -> tuple[np.ndarray]:
@@ -162,7 +162,7 @@ def unpackbits(a: np.ndarray) -> Any:
 
 @timed(stamps)
 def time_differences(a: np.ndarray, b: np.ndarray) -> Any:
-    return a - b
+    return np.subtract(a, b)
 
 
 @timed(bodies)

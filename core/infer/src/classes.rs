@@ -101,7 +101,9 @@ impl Frame<'_, '_> {
             (_, Some((BuiltinRecord::Timedelta, _))) => {
                 number_inherits(Number::numpy(DType::INT64), &name)
             }
-            (_, Some((BuiltinRecord::Datetime | BuiltinRecord::Void, _))) => name == "numpy.generic",
+            (_, Some((BuiltinRecord::Datetime | BuiltinRecord::Void, _))) => {
+                name == "numpy.generic"
+            }
             _ => false,
         };
         Some(

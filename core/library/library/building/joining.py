@@ -11,7 +11,7 @@ from ..arrays.coercion import any_item, as_array, as_operand, is_list, nested_sh
 from ..arrays.dtypes import as_element_type, numpy_type, require_castable
 from ..arrays.maps import assign
 from ..arrays.shapes import inserted, picked, product, removed, replaced, same_shape, up_to
-from ..arrays.traversal import common_layout
+from ..arrays.traversal import Nest, common_layout
 from ..intrinsics import Array, Shape, Type, Value, data, implements, is_number
 from ..numbers.machine import cast
 from .regions import destination, paste, slab
@@ -156,6 +156,11 @@ def join(
     is_plain = len(added(first_rank(pieces))) == 0
     layout = common_layout(pieces if isinstance(pieces, tuple) else (pieces[0],))
     result = destination(out, replaced(lengths, axis, total), element, layout if is_plain else "C")
+    if out is None and are_components(pieces, axis, added):
+        for index in Nest(lengths[:-1], "C"):
+            for k in up_to(len(pieces)):
+                op.store(result, (*index, k), cast(op.load(pieces[k], index), element), pieces[k])
+        return result
     start = 0
     for piece in pieces:
         own = nested_shape(piece)
@@ -171,6 +176,18 @@ def join(
             assign(target, as_array(piece))
         start = op.add(start, length)
     return result
+
+
+def are_components(pieces: Value, axis: int, added: Callable[[int], Shape]) -> bool:
+    """Whether each piece is one place along a new last axis, so that one pass writes them all."""
+    return (
+        isinstance(pieces, tuple)
+        and op.is_constant(axis)
+        and all(
+            isinstance(a, np.ndarray) and added(axis) == (axis,) and op.rank(a) == axis
+            for a in pieces
+        )
+    )
 
 
 def padded_shape(piece: Value, added: Callable[[int], Shape]) -> Shape:

@@ -22,9 +22,9 @@ What compiled code can call, by module and class. `make docs` writes this page f
 [the library](library.md), so do not edit it.
 
 A parameter that ends in `=` is optional, and one that is not listed is a `TypingError`. A name with
-no parentheses is an attribute, a constant or a [ufunc](arrays.md). Operators, indexing and iteration
-are not listed, nor are the number and exception classes, `callable`, `getattr`, `hasattr`,
-`isinstance`, `len`, `tuple` and `type`, which the compiler provides itself.
+no parentheses is an attribute, a constant or a [ufunc](arrays.md). Operators, indexing and
+iteration are not listed, nor are the number and exception classes, `callable`, `getattr`,
+`hasattr`, `isinstance`, `tuple` and `type`, which the compiler provides itself.
 """
 
 

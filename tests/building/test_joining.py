@@ -61,6 +61,21 @@ def test_pieces_of_mixed_rank_and_kind(check, rng):
     check(lambda a: np.concatenate((a[0], a[0])), np.ones(2))
 
 
+def test_result_types_follow_numpys(check, rng):
+    def built(a):
+        joined = (
+            np.concatenate((a, 1.5), None),
+            np.hstack((a[0], 1)),
+            np.append(a, 2.5),
+            np.r_[a[0], 1],
+        )
+        formulas = np.vander(a[0]), np.polyval(a[0], a[1]), np.polyder(a[0]), np.polyint(a[0])
+        return joined, formulas, np.select([a == 0], [1.5], a), np.pad(a, 1, constant_values=1)
+
+    for dtype in ("bool", "uint8", "float16", "complex64"):
+        check(built, sample(rng, (2, 3), dtype), ulps=4)
+
+
 def test_joining_into_an_operand(check):
     def swap(a, k):
         np.concatenate((a[k:], a[:2]), out=a)

@@ -65,6 +65,14 @@ def test_whole_elements_are_copied(check, rng):
     check(moved, bodies(rng, ALIGNED, (3, 2)))
 
 
+def test_shuffling_loses_no_element(check, rng):
+    def shuffled(a):
+        np.random.seed(1)
+        np.random.shuffle(a)
+
+    check(shuffled, bodies(rng, PACKED, 9))
+
+
 def test_a_view_of_some_fields_leaves_the_others(njit):
     a = np.array([(1.0, 2), (3.0, 4)], PAIR)
 

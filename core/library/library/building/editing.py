@@ -55,7 +55,7 @@ def insert(arr: Value, obj: Value, values: Value, axis: Value = None) -> Array:
     new = np.array(values, element_type(a), copy=None, ndmin=rank(a))
     if isinstance(obj, slice):
         start, count, step = span(obj, picked(shape(a), along))
-        places = start + np.arange(count) * step
+        places: Value = start + np.arange(count) * step
     else:
         places = as_scalar(as_key(obj))
     if is_index(places):

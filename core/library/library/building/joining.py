@@ -8,7 +8,7 @@ from .. import intrinsics as op
 from ..arrays.allocation import contiguous
 from ..arrays.axes import as_axis
 from ..arrays.coercion import any_item, as_array, as_operand, is_list, nested_shape, nested_type
-from ..arrays.dtypes import as_element_type, numpy_type, require_castable
+from ..arrays.dtypes import as_element_type, numpy_type, require_castable, weak_cast
 from ..arrays.maps import assign
 from ..arrays.shapes import inserted, picked, product, removed, replaced, same_shape, up_to
 from ..arrays.traversal import Nest, common_layout
@@ -28,6 +28,8 @@ def concatenate(
     casting: str = "same_kind",
 ) -> Array:
     pieces = as_pieces(arrays)
+    if axis is None and isinstance(pieces, tuple):
+        pieces = with_numbers_typed(pieces)
     element = joined_type(pieces, dtype, casting, out)
     if axis is None:
         return run_together(pieces, element, out)
@@ -122,6 +124,14 @@ def as_pieces(arrays: Value) -> Value:
     if len(arrays) == 0:
         raise ValueError("need at least one array to concatenate")
     return tuple(as_operand(piece) for piece in arrays) if isinstance(arrays, tuple) else arrays
+
+
+def with_numbers_typed(pieces: Value) -> Value:
+    """Gives numbers the pieces' common type, in which Python's count only for their kind."""
+    if not any(is_number(piece) for piece in pieces):
+        return pieces
+    element = op.element_type(np.result_type(*pieces))
+    return tuple(weak_cast(x, element) if is_number(x) and op.is_python(x) else x for x in pieces)
 
 
 def first_rank(pieces: Value) -> int:

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from .. import intrinsics as op
 from ..arrays.coercion import as_operand
-from ..arrays.dtypes import numpy_type
 from ..arrays.shapes import up_to
-from ..intrinsics import Array, Value, attribute, is_number, kind, record
+from ..intrinsics import Array, Value, attribute, kind, record
 from .grids import laid_along
+from .joining import with_numbers_typed
 
 
 @record("keelback.Subscripted")
@@ -27,12 +26,12 @@ def subscript_itself() -> Subscripted:
 
 @attribute("numpy.r_")
 def rows() -> Subscripted:
-    return Subscripted(lambda key: joined(key, end_to_end))
+    return Subscripted(lambda key: end_to_end(with_numbers_typed(as_parts(key))))
 
 
 @attribute("numpy.c_")
 def columns() -> Subscripted:
-    return Subscripted(lambda key: joined(key, side_by_side))
+    return Subscripted(lambda key: side_by_side(with_numbers_typed(as_parts(key))))
 
 
 @attribute("numpy.mgrid")
@@ -48,16 +47,6 @@ def open_grid() -> Subscripted:
 def as_parts(key: Value) -> Value:
     parts = key if isinstance(key, tuple) else (key,)
     return tuple(samples(part) if isinstance(part, slice) else as_operand(part) for part in parts)
-
-
-def joined(key: Value, function: Value) -> Array:
-    parts = as_parts(key)
-    # Python's numbers are weak here.
-    common = op.element_type(parts[0])
-    for part in parts:
-        common = op.promote(common, part)
-    element = numpy_type(common)
-    return function(tuple(element(part) if is_number(part) else part for part in parts))
 
 
 def end_to_end(parts: Value) -> Array:

@@ -42,7 +42,8 @@ def shuffle_by(partner: Value, x: Value, axis: int) -> None:
 
 
 def _swap(x: Array, first: Value, second: Value) -> None:
-    held = op.load(x, first)
+    # A structure's element is a view.
+    held = op.load(x, first).copy() if op.kind(x) == "V" else op.load(x, first)
     op.store(x, first, op.load(x, second))
     op.store(x, second, held)
 

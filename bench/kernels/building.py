@@ -42,7 +42,7 @@ def bits(rng: np.random.Generator, n: int) -> tuple[np.ndarray]:
 
 
 def stamps(rng: np.random.Generator, n: int) -> tuple[np.ndarray, np.ndarray]:
-    return rng.integers(0, 10**9, n).view("M8[s]"), rng.integers(0, 10**9, n).view("M8[s]")
+    return rng.integers(0, 10**9, n).view("M8[s]"), rng.integers(0, 10**4, n).view("M8[D]")
 
 
 def bodies(rng: np.random.Generator, n: int) -> tuple[np.ndarray]:
@@ -160,9 +160,9 @@ def unpackbits(a: np.ndarray) -> Any:
     return np.unpackbits(a[: len(a) // 8])
 
 
-@timed(stamps)
+@timed(stamps, numba=False)
 def time_differences(a: np.ndarray, b: np.ndarray) -> Any:
-    return np.subtract(a, b)
+    return a - b
 
 
 @timed(bodies)

@@ -24,6 +24,15 @@ def test_items_are_python_numbers(check):
             check(used, buffer, k, value)
 
 
+def test_equality_and_bytes(check):
+    def compared(a, b):
+        return a == b, b != a, memoryview(a) == b, bytes(a)
+
+    for a in (bytearray(b"\1\0"), array.array("h", [1]), array.array("h", [1, 0])):
+        for b in (b"\1\0", b"\1\1", array.array("h", [1])):
+            check(compared, a, b)
+
+
 def test_a_buffer_comes_back_as_itself(njit):
     same = njit(lambda buffer: buffer)
     for buffer in (bytearray(3), array.array("d", [1.5])):

@@ -22,11 +22,15 @@ from ..text.units import BYTE, text
 BUFFERS = ("builtins.bytearray", "builtins.memoryview", "array.array")
 
 
+def is_buffer(value: Value) -> bool:
+    return isinstance(value, (bytes, np.ndarray)) or class_name(value) in BUFFERS
+
+
 def elements_of(buffer: Value) -> Array:
     """The memory of anything that has Python's buffer protocol."""
     if isinstance(buffer, bytes):
         return contiguous(text(buffer)._data, (len(buffer),), "C", False)
-    if class_name(buffer) not in BUFFERS and not isinstance(buffer, np.ndarray):
+    if not is_buffer(buffer):
         reject(f"a bytes-like object is required, not {buffer}")
     return buffer if isinstance(buffer, np.ndarray) else buffer._array
 
@@ -58,7 +62,7 @@ def new_memoryview(object: Value) -> Value:
 def new_bytearray(source: Value = 0, /) -> Value:
     if is_index(source):
         items = np.zeros(source, BYTE)
-    elif isinstance(source, (bytes, np.ndarray)) or class_name(source) in BUFFERS:
+    elif is_buffer(source):
         items = elements_of(source).flatten().view(BYTE)
     else:
         items = np.fromiter((as_byte(item) for item in source), BYTE)
@@ -150,6 +154,20 @@ def contains(buffer: Value, value: Value) -> bool:
     return (
         as_byte(value) if class_name(buffer) == "builtins.bytearray" else value
     ) in buffer._array
+
+
+@implements("builtins.bytearray.__eq__")
+def has_same_bytes(buffer: Value, other: Value) -> Value:
+    if class_name(other) == "builtins.memoryview" and not other.c_contiguous:
+        return has_same_items(other, buffer)
+    return to_bytes(buffer) == to_bytes(other) if is_buffer(other) else NotImplemented
+
+
+@implements("builtins.memoryview.__eq__", "array.array.__eq__")
+def has_same_items(buffer: Value, other: Value) -> Value:
+    if not is_buffer(other) or class_name(buffer) not in ("builtins.memoryview", class_name(other)):
+        return NotImplemented
+    return np.array_equal(buffer._array, elements_of(other))
 
 
 @implements("builtins.memoryview.__getattr__")

@@ -78,8 +78,10 @@ def copy(record: Value) -> Value:
 
 @implements("numpy.void.__eq__")
 def is_equal(record: Value, other: Value) -> Value:
-    if op.class_name(other) != "numpy.void":
+    if isinstance(other, np.ndarray):
         return NotImplemented
+    if op.class_name(other) != "numpy.void":
+        reject(f"cannot compare a structured element with {other}")
     if field_names(record.dtype) != field_names(other.dtype):
         raise TypeError("cannot compare structures whose fields have different names")
     return all(bool(np.all(record[k] == other[k])) for k in up_to(len(record)))

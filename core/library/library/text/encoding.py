@@ -1,16 +1,13 @@
 """Between `str`, `bytes` and ints: codecs, the `bytes` constructor, hexadecimal and translation."""
 
-import numpy as np
-
 from .. import intrinsics as op
-from ..arrays.reshaping import flatten
 from ..intrinsics import Value, constant_bytes, implements, is_number, literally, reject, routine
 from ..numbers.conversions import index
+from ..python.buffers import is_buffer, to_bytes
 from .characters import is_space
 from .searching import has_code
 from .sequence import put_code
 from .units import (
-    BYTE,
     alike,
     attempt,
     code_at,
@@ -79,9 +76,8 @@ def new_bytes(source: Value = b"", encoding: Value = None, errors: Value = "stri
         if index(source) < 0:
             raise ValueError("negative count")
         return b"\0" * index(source)
-    if isinstance(source, np.ndarray):
-        flat = flatten(source)
-        return op.make_text(b"", op.offset(op.data(flat), 0, BYTE), flat.nbytes, 0)
+    if is_buffer(source):
+        return to_bytes(source)
     items = source if isinstance(source, (tuple, list, range)) else list(source)
     result, place = new_text(b"", len(items), 0), op.variable(0)
     for item in items:

@@ -15,7 +15,7 @@ from ..intrinsics import Array, Number, Type, Value, implements, kind, reject, s
 from ..numbers import machine
 from ..numbers.kinds import FLOAT64, INT64, is_integer
 from ..numbers.machine import cast
-from .units import NAT, common_unit, is_nat, is_time, make_time, time_type, with_ticks
+from .units import NAT, common_unit, from_text, is_nat, is_time, make_time, time_type, with_ticks
 
 COMPARISONS = ("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
 
@@ -126,7 +126,7 @@ def fold_times(ufunc: Value, a: Array, fold: Callable[[Value, Array], Value]) ->
 
 def time_range(start: Value, stop: Value, step: Value, dtype: Value) -> Array:
     """`numpy.arange`."""
-    first, end = tuple(np.datetime64(x) if isinstance(x, str) else x for x in (start, stop))
+    first, end = tuple(from_text("M", x) if isinstance(x, str) else x for x in (start, stop))
     element = op.element_type(first + step + (end - first if kind(end) == "M" else end))
     if dtype is not None and np.datetime_data(dtype)[0] != "generic":
         element = as_element_type(dtype)

@@ -102,7 +102,7 @@ def promote_others(first: Type, second: Type) -> Type:
     reject(f"{ours} and {theirs} have no common dtype")
 
 
-def can_cast_time(source: Type, target: Type, casting: str) -> bool:
+def can_cast_time(source: Type, target: Type, casting: str) -> Value:
     """Under "safe" or "same_kind"."""
     if kind(source) != kind(target):
         return kind(target) == "m" and is_integer(source)

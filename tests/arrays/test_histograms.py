@@ -46,7 +46,7 @@ def test_given_edges_weights_and_density(check, rng):
     def count(a, edges, weights):
         return np.histogram(a, edges, weights=weights), np.histogram(a, edges, density=True)
 
-    a = sample(rng, (20, 9), "float64", "F", edges=0.3)
+    a = sample(rng, (200, 90), "float64", "F", edges=0.3)
     for edges in ([-1, 0, 1, 7], [0, 1, 1, 2], [1], [2, 1]):
         check(count, a, np.array(edges), sample(rng, a.shape, "int32"), **CLOSE)
     check(lambda a: np.histogram(a), a)

@@ -72,7 +72,7 @@ def unique_slices(a: Array, axis: int) -> tuple[Array, Array, Array]:
     slices = np.moveaxis(a, axis, 0)
     count, width = len(slices), product(shape(slices)[1:])
     rows = contiguous(op.data(ravel(slices)), (count, width))
-    order = lexical_order(rows.T[::-1], count) if width > 0 else np.arange(count)
+    order = lexical_order(rows.T[::-1]) if width > 0 else np.arange(count)
     firsts = np.ones(count, bool)
     for k in range(1, count):
         firsts[k] = np.any(rows[order[k]] != rows[order[k - 1]])

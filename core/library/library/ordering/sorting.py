@@ -68,13 +68,17 @@ def require_no_fields(order: Value) -> None:
 
 def sort_lines(a: Array, axis: Value, is_stable: bool, settle_line: Value) -> None:
     def sort_line(line: Array) -> None:
-        # Only zeros and NaNs of different signs show whether a sort was stable.
-        if op.kind(line) == "f" and is_stable:
+        if op.kind(line) == "f" and is_stable and has_distinct_equals(line):
             rearrange_stably(line)
         else:
             settle_line(line, 0, len(line))
 
     for_lines(as_axis(axis, rank(a)), sort_line, a)
+
+
+def has_distinct_equals(line: Array) -> bool:
+    """Only signed zeros and NaNs can show whether a sort of floats was stable."""
+    return bool(np.any(np.isnan(line) | ((line == 0) & np.signbit(line))))
 
 
 @implements("numpy.argsort", "numpy.ndarray.argsort")
@@ -83,7 +87,12 @@ def argsort(
 ) -> Array:
     wants_stable(kind, order, stable)
     source = ravel(a) if axis is None else at_least_vector(as_array(a))
-    return map_lines(source, -1 if axis is None else axis, INT64, write_order)
+    return orders_along(source, as_axis(-1 if axis is None else axis, rank(source)))
+
+
+def orders_along(a: Array, axis: int) -> Array:
+    spare = new_array((picked(shape(a), axis) if size_of(a) > 0 else 0,), INT64)
+    return map_lines(a, axis, INT64, lambda line, order: write_order(line, order, spare))
 
 
 @implements("numpy.partition")
@@ -144,7 +153,7 @@ def argpartition(
     along = as_axis(-1 if axis is None else axis, rank(source))
     first, _ = places_between(kth, source, along)
     if not op.is_number(kth):
-        return map_lines(source, along, INT64, write_order)
+        return orders_along(source, along)
     return map_lines(source, along, INT64, lambda line, places: split_at(line, first, places))
 
 
@@ -197,11 +206,11 @@ def lexsort(keys: Value, axis: Value = -1) -> Array:
 
 def order_lines(lengths: Value, axis: int, keys_at: Value) -> Array:
     if len(lengths) == 1:
-        return lexical_order(keys_at(()), lengths[0])
+        return lexical_order(keys_at(()))
     result = new_array(lengths, INT64)
     lines = moved_last(result, (axis,))
     for index in Nest(shape(lines)[:-1], "C"):
-        initialize(part_at(lines, index), lexical_order(keys_at(index), shape(lines)[-1]))
+        initialize(part_at(lines, index), lexical_order(keys_at(index)))
     return result
 
 

@@ -1,11 +1,22 @@
 """Sorting of vectors, by the runtime's routines. Complex numbers and times take several passes."""
 
 from .. import intrinsics as op
-from ..arrays.allocation import new_array
+from ..arrays.allocation import contiguous, new_array
 from ..arrays.maps import converted, copied, elementwise, initialize
 from ..arrays.reshaping import ravel
-from ..arrays.shapes import up_to
-from ..intrinsics import Array, Type, Value, element_type, itemsize, kind, load, outlined, shape
+from ..arrays.shapes import permuted, product, size_of, up_to
+from ..intrinsics import (
+    Array,
+    Shape,
+    Type,
+    Value,
+    element_type,
+    itemsize,
+    kind,
+    load,
+    outlined,
+    shape,
+)
 from ..numbers.kinds import FLOAT32, INT32, INT64
 from .ranks import REAL_KINDS, ranks
 
@@ -20,6 +31,17 @@ def sortable_type(of: Type) -> Type:
 def scratch_copy(a: Array) -> Array:
     """The elements in a new vector, which `settle` needs not copy again."""
     return ravel(copied(a, sortable_type(a), shape(a), "C"))
+
+
+def scratch_for(a: Array, axes: Shape) -> Array:
+    """A vector with room for any one part of `a` that spans these axes."""
+    length = product(permuted(shape(a), axes)) if size_of(a) > 0 else 0
+    return new_array((length,), sortable_type(a))
+
+
+def refill(scratch: Array, part: Array) -> Array:
+    initialize(contiguous(op.data(scratch), shape(part)), converted(part, element_type(scratch)))
+    return scratch
 
 
 def settle(line: Array, first: int, stop: int) -> None:
@@ -64,16 +86,18 @@ def taken(line: Array, places: Array) -> Array:
 def stable_order(line: Array) -> Array:
     """The places of a vector's elements, from the least."""
     order = new_array(shape(line), INT64)
-    write_order(line, order)
+    write_order(line, order, new_array(shape(line), INT64))
     return order
 
 
-def write_order(line: Array, order: Array) -> None:
+def write_order(line: Array, order: Array, spare: Array) -> None:
+    """`spare` is room for as many integers, which all the lines of an array can share."""
     if op.order(order) != "C":
         initialize(order, stable_order(line))
         return
     columns = rank_columns(line)
-    op.routine("order_ranks", op.data(order), len(order), op.data(columns[-1]), len(order))
+    initialize(spare, columns[-1])
+    op.routine("order_ranks", op.data(order), len(order), op.data(spare), len(spare))
     for column in columns[-2::-1]:
         reorder_by(column, order)
 
@@ -93,10 +117,9 @@ def reorder_by(line: Array, order: Array) -> None:
     initialize(order, taken(order, stable_order(taken(line, order))))
 
 
-def lexical_order(keys: Value, length: int) -> Array:
+def lexical_order(keys: Value) -> Array:
     """The order by several vectors, of which the last counts most. There is at least one."""
-    order = new_array((length,), INT64)
-    write_order(keys[0], order)
+    order = stable_order(keys[0])
     for key in keys[1:]:
         reorder_by(key, order)
     return order

@@ -14,7 +14,7 @@ from ..numbers import machine
 from ..numbers.kinds import FLOAT64, INT64, is_integer
 from ..numbers.machine import cast
 from ..ordering.ranks import REAL_KINDS
-from ..ordering.searching import count_leading
+from ..ordering.searching import count_leading, insertion_places
 from .bins import are_even, bin_count, even_edges, given_edges, outer_edges
 from .differences import diff, lined_up
 
@@ -22,6 +22,7 @@ from .differences import diff, lined_up
 _FIXED_ZERO = 4294967296.0
 _FRACTION_BITS = 20
 _ONE = 1 << _FRACTION_BITS
+_BLOCK = 16384
 
 
 @implements("numpy.bincount")
@@ -147,10 +148,23 @@ def histogram(
     edges = histogram_bin_edges(values, bins, range)
     element = INT64 if masses is None else op.element_type(masses)
     sums = op.promote(element, FLOAT64) if kind(element) in ("f", "c") else element
-    counts = converted(counted((values,), (edges,), (are_even(bins),), masses, sums), element)
+    if masses is None and not are_even(bins):
+        counts = counted_by_sorting(values, edges)
+    else:
+        counts = converted(counted((values,), (edges,), (are_even(bins),), masses, sums), element)
     if op.literally(density):
         return counts / converted(diff(edges), FLOAT64) / counts.sum(), edges
     return counts, edges
+
+
+def counted_by_sorting(values: Array, edges: Array) -> Array:
+    """Sorting a block that fits the cache is faster than a search of the edges for each value."""
+    below = new_array(shape(edges), INT64, "C", True)
+    for begin in range(0, len(values) if len(edges) > 0 else 0, _BLOCK):
+        block = np.sort(values[begin : begin + _BLOCK])
+        below[:-1] += insertion_places(block, edges[:-1], False)
+        below[-1] += insertion_places(block, edges[-1], True)
+    return diff(below)
 
 
 def counted(columns: Value, edges: Value, evenness: Value, masses: Array, element: Value) -> Array:

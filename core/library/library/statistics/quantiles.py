@@ -22,7 +22,7 @@ from ..numbers import machine
 from ..numbers.kinds import is_integer
 from ..numbers.machine import cast
 from ..ordering.searching import insertion_places
-from ..ordering.vectors import scratch_copy, settle, stable_order, taken
+from ..ordering.vectors import refill, scratch_for, settle, stable_order, taken
 from .estimators import CONTINUOUS, DISCRETE, interpolate, locate
 from .moments import aligned_weights, share
 
@@ -51,10 +51,10 @@ def nanmedian(
 
 def medians(a: Array, axis: Value, out: Array, keepdims: bool, skips_nans: bool) -> Value:
     element = inexact_type(a)
-    working = working_type(element)
+    working, scratch = working_type(element), scratch_for(a, as_axes(axis, rank(a)))
 
     def middle(part: Array) -> Number:
-        values = scratch_copy(part)
+        values = refill(scratch, part)
         count = usable_count(values, skips_nans)
         if count == 0:
             return cast(complex(math.nan, math.nan) if kind(a) == "c" else math.nan, element)
@@ -168,14 +168,15 @@ def quantiles(
     if product(permuted(shape(a), axes)) == 0 and not (skips_nans and kind(element) == "f"):
         raise IndexError("cannot take a quantile of an empty array")
 
-    if op.is_number(levels) and weights is None:
-        result = reduce_lines(
-            a,
-            axis,
-            keepdims,
-            element,
-            lambda part: reader(part, levels, chosen, element, skips_nans)(levels),
+    scratch = scratch_for(a, axes) if weights is None else None
+
+    def reader_of(part: Array) -> Value:
+        return reader(
+            refill(scratch, part), op.element_type(a), levels, chosen, element, skips_nans
         )
+
+    if op.is_number(levels) and weights is None:
+        result = reduce_lines(a, axis, keepdims, element, lambda part: reader_of(part)(levels))
     else:
         parts = moved_last(a, axes)
         masses = None if weights is None else moved_last(spread_weights(weights, a, axis), axes)
@@ -184,7 +185,7 @@ def quantiles(
         result = new_array((*shape(table), *outer), element)
         for index in Nest(outer, "C"):
             if masses is None:
-                read = reader(part_at(parts, index), table, chosen, element, skips_nans)
+                read = reader_of(part_at(parts, index))
             else:
                 read = weighted_reader(part_at(parts, index), part_at(masses, index), skips_nans)
             for at in Nest(shape(table), "C"):
@@ -195,9 +196,10 @@ def quantiles(
     return result if out is None else deliver_reduced(result, out)
 
 
-def reader(part: Array, levels: Value, method: str, element: Type, skips_nans: bool) -> Value:
-    """Sorts a copy as far as these levels need, and gives the function from level to quantile."""
-    values = scratch_copy(part)
+def reader(
+    values: Array, given: Type, levels: Value, method: str, element: Type, skips_nans: bool
+) -> Value:
+    """Sorts values as far as these levels need, and gives the function from level to quantile."""
     count = usable_count(values, skips_nans)
     precision = inexact_type(levels)
     is_single = op.is_number(levels)
@@ -210,7 +212,7 @@ def reader(part: Array, levels: Value, method: str, element: Type, skips_nans: b
         if count == 0:
             return cast(math.nan, element)
         low, high, weight = locate(method, count, cast(level, precision))
-        x, y = cast(load(values, (low,)), part), cast(load(values, (high,)), part)
+        x, y = cast(load(values, (low,)), given), cast(load(values, (high,)), given)
         if method in DISCRETE:
             return x
         is_weak = is_single and op.is_python(levels)

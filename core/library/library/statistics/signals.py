@@ -59,6 +59,13 @@ def interp(
     def passed(point: Number) -> Value:
         return count_leading(count, lambda k: op.less_equal(knot(k), point))
 
+    def lies_before(point: Number, k: int) -> bool:
+        """Whether a point is between knot `k` and the one before it."""
+        before = op.sub_exact(k, 1)
+        return op.below(before, count - 1) and bool(
+            op.bit_and(op.less_equal(knot(before), point), op.less(point, knot(k)))
+        )
+
     def value_at(point: Number, after: int) -> Number:
         """The value at a point that has `after` knots at or before it."""
         if after == 0:
@@ -79,18 +86,8 @@ def interp(
     for index in positions_in("C", (points, result)):
         point = cast(load(points, index), FLOAT64)
         # Points in order lie in the last interval or the next one.
-        ahead = op.minimum(op.add_exact(after, 1), count - 1)
-        guess = op.select(op.less(point, knot(op.minimum(after, ahead))), after, ahead)
-        if op.bit_and(
-            op.less(0, guess),
-            op.bit_and(
-                op.less_equal(knot(op.maximum(guess - 1, 0)), point),
-                op.less(point, knot(op.minimum(guess, ahead))),
-            ),
-        ):
-            after = guess
-        else:
-            after = passed(point)
+        if not lies_before(point, after):
+            after = after + 1 if lies_before(point, after + 1) else passed(point)
         op.store(result, index, value_at(point, after))
     return result
 

@@ -6,7 +6,9 @@ use super::{Coding, settle};
 
 pub(crate) fn order_stably(order: &mut [i64], ranks: &[i64]) {
     order.iter_mut().enumerate().for_each(|(place, word)| *word = place as i64);
-    refine(order, ranks);
+    if !ranks.is_sorted() {
+        refine(order, ranks);
+    }
 }
 
 /// Sorts places that are in ascending order by their ranks.

@@ -14,6 +14,9 @@ use std::ops::{BitAnd, BitXor, Range};
 
 pub(crate) use indirect::order_stably;
 
+/// So few keys are sorted before a vector of them could be loaded and stored.
+const FEW: usize = 10;
+
 /// Sorts as far as it must to give each of the `wanted` places its final number.
 pub(crate) fn settle<K: Key>(bits: &mut [K], wanted: Range<usize>, coding: Coding<K>) {
     let wanted = wanted.start..wanted.end.min(bits.len());
@@ -21,12 +24,27 @@ pub(crate) fn settle<K: Key>(bits: &mut [K], wanted: Range<usize>, coding: Codin
         return;
     }
     #[cfg(target_arch = "x86_64")]
-    if vectors::settle(bits, &wanted, coding) {
+    if bits.len() > FEW && vectors::settle(bits, &wanted, coding) {
         return;
     }
     coding.encode(bits);
-    settle_portably(bits, wanted);
+    if bits.len() > FEW {
+        settle_portably(bits, wanted);
+    } else {
+        insert_each(bits);
+    }
     coding.decode(bits);
+}
+
+/// Insertion sort with no branch on a key.
+fn insert_each<K: Key>(keys: &mut [K]) {
+    for end in 1..keys.len() {
+        let mut carried = keys[end];
+        for key in &mut keys[..end] {
+            (*key, carried) = (carried.min(*key), carried.max(*key));
+        }
+        keys[end] = carried;
+    }
 }
 
 fn settle_portably<K: Key>(mut keys: &mut [K], wanted: Range<usize>) {

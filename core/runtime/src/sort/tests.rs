@@ -34,6 +34,7 @@ fn check<K: Key + Debug>(narrow: fn(i64) -> K, settle: impl Fn(&mut [K], Range<u
 
 fn check_each_implementation<K: Key + Debug>(narrow: fn(i64) -> K) {
     check(narrow, settle_portably);
+    check(narrow, |keys, wanted| settle(keys, wanted, Coding::SIGNED));
     #[cfg(target_arch = "x86_64")]
     {
         use vectors::{Avx2, Avx512, Passes};

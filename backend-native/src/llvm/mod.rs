@@ -129,7 +129,9 @@ fn host_machine() -> TargetMachine {
         unsafe { LLVMParseCommandLineOptions(words.len() as i32, words.as_ptr(), c"".as_ptr()) };
     });
     let triple = TargetMachine::get_default_triple();
-    let features = TargetMachine::get_host_cpu_features().to_string();
+    // Separate loads measured up to 8x faster than gathers on strided arrays, on AMD EPYC.
+    let features = TargetMachine::get_host_cpu_features().to_string()
+        + ",+prefer-no-gather,+prefer-no-scatter";
     let (level, model) = (OptimizationLevel::Default, CodeModel::Small);
     Target::from_triple(&triple)
         .ok()

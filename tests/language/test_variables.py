@@ -182,6 +182,20 @@ def test_using_a_result_whose_type_depends_on_a_value(check):
         check(run, x)
 
 
+def test_unpacking_a_result_whose_item_types_depend_on_a_value(check):
+    def pair(flag):
+        if flag:
+            return np.ones(2), 1
+        return np.ones(2, np.complex64), 2
+
+    def run(flag):
+        values, count = pair(flag)
+        return values * count
+
+    for flag in (True, False):
+        check(run, flag)
+
+
 def test_a_variable_that_holds_one_of_several_functions(check):
     def double(x):
         return 2 * x

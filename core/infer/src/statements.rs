@@ -119,7 +119,10 @@ impl Frame<'_, '_> {
         let items = self.for_members(&[value], &|frame, value| {
             frame.items_for(value[0], targets.len(), star)
         })?;
-        for (target, item) in targets.iter().zip(self.fields(items)) {
+        for (place, target) in targets.iter().enumerate() {
+            // Tuples whose items have no join stay a union, and then so does each item.
+            let item =
+                self.for_members(&[items], &|frame, items| Ok(frame.field(items[0], place)))?;
             match &target.kind {
                 ExprKind::Starred(rest) => self.assign(rest, item)?,
                 _ => self.assign(target, item)?,

@@ -34,6 +34,10 @@ def squared_distance(a, b):
     return ((a - b) ** 2).sum()
 
 
+def products_of_vectors(a, b):
+    return (a - b) @ (a + b) + np.linalg.norm(a * b) + np.einsum("i,i,i", a, b - 1, b)
+
+
 def shifted_sum(a, b):
     a[1:] = a[1:] + b[:-1]
 
@@ -101,6 +105,7 @@ def read_in_a_loop(a, b):
     ("function", "needed"),
     [
         (squared_distance, 0),
+        (products_of_vectors, 0),
         (shifted_sum, 0),
         (across_statements, 1),
         (across_calls, 0),

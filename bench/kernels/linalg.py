@@ -6,10 +6,10 @@ import numpy as np
 from registry import Function, Inputs, kernel, njit
 
 
-def timed(inputs: Inputs, *sizes: int) -> Function:
+def timed(inputs: Inputs, *sizes: int, numba: bool = True) -> Function:
     """The undecorated function is its own NumPy version."""
     named = {str(size): size for size in sizes}
-    return lambda function: kernel(inputs, function, **named)(njit(function))
+    return lambda function: kernel(inputs, function, numba=numba, **named)(njit(function))
 
 
 def vectors(rng: np.random.Generator, n: int) -> tuple[np.ndarray, np.ndarray]:
@@ -97,17 +97,17 @@ def gram(a: np.ndarray) -> Any:
     return a.T @ a
 
 
-@timed(integers, 3, 100)
+@timed(integers, 3, 100, numba=False)
 def integer_product(a: np.ndarray, b: np.ndarray) -> Any:
     return a @ b
 
 
-@timed(stacks, 3, 16)
+@timed(stacks, 3, 16, numba=False)
 def stacked_product(a: np.ndarray, b: np.ndarray) -> Any:
     return a @ b
 
 
-@timed(matrices, 3, 100)
+@timed(matrices, 3, 100, numba=False)
 def einsum(a: np.ndarray, b: np.ndarray) -> Any:
     return np.einsum("ij,kj->ik", a, b)
 
@@ -157,16 +157,16 @@ def lstsq(a: np.ndarray, b: np.ndarray) -> Any:
     return np.linalg.lstsq(a, b, 1e-12)
 
 
-@timed(signal, 16, 10**4, 2**20)
+@timed(signal, 16, 10**4, 2**20, numba=False)
 def fft(x: np.ndarray) -> Any:
     return np.fft.fft(x)
 
 
-@timed(signal, 16, 10**4, 2**20)
+@timed(signal, 16, 10**4, 2**20, numba=False)
 def real_round_trip(x: np.ndarray) -> Any:
     return np.fft.irfft(np.fft.rfft(x))
 
 
-@timed(complex_matrix, 4, 100, 512)
+@timed(complex_matrix, 4, 100, 512, numba=False)
 def fft2(a: np.ndarray) -> Any:
     return np.fft.fft2(a)

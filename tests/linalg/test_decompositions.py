@@ -13,7 +13,7 @@ KINDS = pytest.mark.parametrize(
     [("float64", "C", (), 1e-8), ("complex64", "strided", (2,), 2e-3)],
     ids=["real", "complex stack"],
 )
-SIDES = [0, 1, 2, 5, 17, 70]
+SIDES = [0, 1, 2, 5, 12, 17, 70]
 SHAPES = [(0, 2), (2, 0), (1, 1), (1, 3), (4, 4), (3, 6), (9, 2), (60, 25), (35, 40)]
 
 
@@ -124,6 +124,15 @@ def test_eigenvectors(njit, rng, dtype, layout, stack, error):
             np.testing.assert_allclose(alone, values, atol=error)
             np.testing.assert_allclose(a @ vectors, vectors * values[..., None, :], atol=error)
             np.testing.assert_allclose(linalg.norm(vectors, axis=-2), 1, atol=error)
+
+
+def test_eigenvalues_are_real_or_complex_as_the_matrix_has_it(check, rng):
+    def rebuilt(a):
+        values, vectors = linalg.eig(a)
+        return (vectors * values) @ linalg.inv(vectors)
+
+    for a in ([[1.0, 2], [3, 4]], [[1.0, -2], [3, 1]]):
+        check(rebuilt, np.array(a), **CLOSE)
 
 
 def test_huge_and_tiny_matrices_keep_their_precision(check, rng):

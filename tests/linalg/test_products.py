@@ -127,6 +127,15 @@ def test_tensor_products(check, rng):
     assert isinstance(check(products, a, b, 0, **CLOSE), ValueError)
 
 
+def test_the_linalg_forms_work_on_the_last_axes(check, rng):
+    def forms(a):
+        outer = np.linalg.outer(a[0, 0], a[0, 1])
+        return np.linalg.trace(a), np.linalg.diagonal(a, offset=1), np.linalg.cross(a, a[0]), outer
+
+    for columns in (3, 2):
+        check(forms, sample(rng, (2, 4, columns), "int64"))
+
+
 def test_multi_dot_multiplies_in_the_cheapest_order(check, rng):
     def chain(x, a, b):
         return np.linalg.multi_dot([a, b, a, b]), np.linalg.multi_dot((x, a, b, x))

@@ -1,98 +1,24 @@
-//! The LU, Cholesky and QR factorizations, and what follows from them.
+//! The Cholesky and QR factorizations.
 
-use std::f64::consts::LN_2;
-
-use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::dyn_stack::MemStack;
 use faer::linalg::cholesky::llt::factor as llt;
 use faer::linalg::householder;
-use faer::linalg::lu::partial_pivoting as lu;
 use faer::linalg::qr::no_pivoting::factor as householder_qr;
-use faer::perm::PermRef;
-use faer::{Conj, Mat, MatRef, Par, c64};
+use faer::{Conj, MatRef, Par};
 
 use crate::matrix::{
-    Element, by_element, copy, copy_lower, leading_power, normalize, scratch, store, zeros,
+    Element, SMALL, by_element, copy, copy_lower, normalize, scratch, store, zeros,
 };
-use crate::{Failure, Outcome, Stack, filled};
-
-/// Solves `a @ x == b`. Either there is a `b` for each `a`, or one `a` serves them all.
-#[inline(never)]
-pub fn solve(a: Stack<'_>, b: Stack<'_>, x: &mut [f64]) -> Outcome {
-    fn each<T: Element>(a: Stack<'_>, b: Stack<'_>, x: &mut [f64]) -> Outcome {
-        let mut lu = Lu::<T>::new(a.rows, b.columns)?;
-        let mut solution = zeros(b.rows, b.columns)?;
-        let mut matrices = a.matrices();
-        for (place, b) in b.matrices().enumerate() {
-            if let Some(a) = matrices.next() {
-                lu.factor(a)?;
-            }
-            copy(solution.as_mut(), b);
-            let Lu { factors, order, inverse_order, scratch } = &mut lu;
-            let (factors, stack) = (factors.as_ref(), MemStack::new(scratch));
-            let order = PermRef::new_checked(order, inverse_order, a.rows);
-            lu::solve::solve_in_place(factors, factors, order, solution.as_mut(), Par::Seq, stack);
-            store(x, place, solution.as_ref());
-        }
-        Ok(())
-    }
-    by_element!(each(a, b, x))
-}
-
-/// Every singular matrix gets an inverse of NaNs, and then the call fails.
-#[inline(never)]
-pub fn invert(a: Stack<'_>, inverses: &mut [f64]) -> Outcome {
-    fn each<T: Element>(a: Stack<'_>, inverses: &mut [f64]) -> Outcome {
-        let mut lu = Lu::<T>::new(a.rows, a.rows)?;
-        let mut inverse = zeros(a.rows, a.rows)?;
-        let mut outcome = Ok(());
-        for (place, matrix) in a.matrices().enumerate() {
-            if lu.factor(matrix).is_ok() {
-                let Lu { factors, order, inverse_order, scratch } = &mut lu;
-                let (factors, stack) = (factors.as_ref(), MemStack::new(scratch));
-                let order = PermRef::new_checked(order, inverse_order, a.rows);
-                lu::inverse::inverse(inverse.as_mut(), factors, factors, order, Par::Seq, stack);
-            } else {
-                inverse.fill(T::from_complex(f64::NAN.into()));
-                outcome = Err(Failure::Matrix);
-            }
-            store(inverses, place, inverse.as_ref());
-        }
-        outcome
-    }
-    by_element!(each(a, inverses))
-}
-
-/// Gives determinants, or if there is room for `logarithms`, their signs and those.
-#[inline(never)]
-pub fn determinant(a: Stack<'_>, values: &mut [f64], logarithms: &mut [f64]) -> Outcome {
-    fn each<T: Element>(a: Stack<'_>, values: &mut [f64], logarithms: &mut [f64]) -> Outcome {
-        let mut lu = Lu::<T>::new(a.rows, 0)?;
-        let values: &mut [T] = bytemuck::cast_slice_mut(values);
-        for (place, matrix) in a.matrices().enumerate() {
-            let (fraction, exponent) = lu.determinant(matrix);
-            values[place] = if let Some(logarithm) = logarithms.get_mut(place) {
-                let size = fraction.complex().norm();
-                *logarithm = size.ln() + f64::from(exponent) * LN_2;
-                T::from_complex(match size {
-                    0.0 => c64::ZERO,
-                    _ if T::IS_REAL && fraction.complex().re < 0.0 => -c64::ONE,
-                    _ if T::IS_REAL => c64::ONE,
-                    _ => fraction.complex() / size,
-                })
-            } else {
-                let c64 { re, im } = fraction.complex();
-                T::from_complex(c64::new(libm::scalbn(re, exponent), libm::scalbn(im, exponent)))
-            };
-        }
-        Ok(())
-    }
-    by_element!(each(a, values, logarithms))
-}
+use crate::{Failure, Outcome, Stack};
 
 /// The lower factors of the Hermitian matrices that have these lower triangles.
 #[inline(never)]
 pub fn cholesky(a: Stack<'_>, factors: &mut [f64]) -> Outcome {
     fn each<T: Element>(a: Stack<'_>, factors: &mut [f64]) -> Outcome {
+        if a.rows <= 2 * SMALL {
+            let factors = bytemuck::cast_slice_mut(factors).chunks_exact_mut(a.rows * a.rows);
+            return a.matrices::<T>().zip(factors).try_for_each(|(a, out)| plain_cholesky(a, out));
+        }
         let mut factor = zeros::<T>(a.rows, a.rows)?;
         let needs = llt::cholesky_in_place_scratch::<T>(a.rows, Par::Seq, Default::default());
         let mut scratch = scratch(&[needs])?;
@@ -111,6 +37,24 @@ pub fn cholesky(a: Stack<'_>, factors: &mut [f64]) -> Outcome {
         Ok(())
     }
     by_element!(each(a, factors))
+}
+
+fn plain_cholesky<T: Element>(a: MatRef<'_, T>, factor: &mut [T]) -> Outcome {
+    let n = a.nrows();
+    factor.fill(T::zeroed());
+    for j in 0..n {
+        let rest = |factor: &[T], i: usize| {
+            let pairs = factor[i * n..][..j].iter().zip(&factor[j * n..]);
+            pairs.fold(a[(i, j)], |rest, (&x, y)| rest - x * T::conj_impl(y))
+        };
+        let root = rest(factor, j).complex().re.sqrt();
+        if root == 0.0 || !root.is_finite() {
+            return Err(Failure::Matrix);
+        }
+        factor[j * n + j] = T::from_complex(root.into());
+        (j + 1..n).for_each(|i| factor[i * n + j] = rest(factor, i).times(root.recip()));
+    }
+    Ok(())
 }
 
 /// Each `q` has `inner` columns and each `r` as many rows, with a real diagonal. `q` may be empty.
@@ -168,56 +112,4 @@ pub fn qr(a: Stack<'_>, inner: usize, q: &mut [f64], r: &mut [f64]) -> Outcome {
 fn phase<T: Element>(x: T) -> T {
     let z = x.complex();
     if z.im == 0.0 { T::one_impl() } else { T::from_complex(z / z.norm().copysign(z.re)) }
-}
-
-/// An LU factorization with partial pivoting, whose storage serves one matrix after another.
-struct Lu<T> {
-    factors: Mat<T>,
-    order: Vec<usize>,
-    inverse_order: Vec<usize>,
-    scratch: MemBuffer,
-}
-
-impl<T: Element> Lu<T> {
-    fn new(n: usize, right_sides: usize) -> Outcome<Self> {
-        let scratch = scratch(&[
-            lu::factor::lu_in_place_scratch::<usize, T>(n, n, Par::Seq, Default::default()),
-            lu::solve::solve_in_place_scratch::<usize, T>(n, right_sides, Par::Seq),
-        ])?;
-        let (order, inverse_order) = (filled(n, 0)?, filled(n, 0)?);
-        Ok(Self { factors: zeros(n, n)?, order, inverse_order, scratch })
-    }
-
-    /// Returns how many times rows were swapped. Fails if a pivot is exactly zero.
-    fn factor(&mut self, a: MatRef<'_, T>) -> Outcome<usize> {
-        copy(self.factors.as_mut(), a);
-        let (info, _) = lu::factor::lu_in_place(
-            self.factors.as_mut(),
-            &mut self.order,
-            &mut self.inverse_order,
-            Par::Seq,
-            MemStack::new(&mut self.scratch),
-            Default::default(),
-        );
-        let is_singular = self.pivots().any(|pivot| pivot.size() == 0.0);
-        if is_singular { Err(Failure::Matrix) } else { Ok(info.transposition_count) }
-    }
-
-    fn pivots(&self) -> impl Iterator<Item = T> {
-        (0..self.order.len()).map(|k| self.factors[(k, k)])
-    }
-
-    /// A fraction and a power of two, so that no partial product overflows.
-    fn determinant(&mut self, a: MatRef<'_, T>) -> (T, i32) {
-        let Ok(swaps) = self.factor(a) else { return (T::zeroed(), 0) };
-        let split = |x: T, exponent: i32| {
-            let power = leading_power(x.size());
-            (x.times(power.recip()), exponent.saturating_add(libm::ilogb(power)))
-        };
-        let sign = T::one_impl().times(if swaps % 2 == 0 { 1.0 } else { -1.0 });
-        self.pivots().fold((sign, 0), |(fraction, exponent), pivot| {
-            let (pivot, exponent) = split(pivot, exponent);
-            split(fraction * pivot, exponent)
-        })
-    }
 }

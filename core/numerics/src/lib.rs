@@ -7,13 +7,15 @@
 mod eigen;
 mod factor;
 mod fourier;
+mod lu;
 mod matrix;
 mod product;
 mod singular;
 
 pub use eigen::{eigen, hermitian_eigen};
-pub use factor::{cholesky, determinant, invert, qr, solve};
+pub use factor::{cholesky, qr};
 pub use fourier::{Lines, transform_complex, transform_from_real, transform_to_real};
+pub use lu::{determinant, invert, solve};
 pub use product::{Strided, multiply_f32, multiply_f64};
 pub use singular::svd;
 

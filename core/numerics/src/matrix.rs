@@ -7,6 +7,9 @@ use faer::{Mat, MatMut, MatRef, c64};
 
 use crate::{Failure, Outcome, Stack};
 
+/// Up to this side, plain loops finish before `faer` has its working memory.
+pub(crate) const SMALL: usize = 12;
+
 /// `f64` or `c64`.
 pub(crate) trait Element: ComplexField<Real = f64> + Pod {
     fn complex(self) -> c64;
@@ -16,6 +19,8 @@ pub(crate) trait Element: ComplexField<Real = f64> + Pod {
 
     /// Within a small factor of the magnitude, which it is quicker to find than. NaN stays NaN.
     fn size(self) -> f64;
+
+    fn over(self, divisor: Self) -> Self;
 
     fn times(self, factor: f64) -> Self {
         Self::from_complex(self.complex() * factor)
@@ -34,6 +39,10 @@ impl Element for f64 {
     fn size(self) -> f64 {
         self.abs()
     }
+
+    fn over(self, divisor: Self) -> Self {
+        self / divisor
+    }
 }
 
 impl Element for c64 {
@@ -47,6 +56,12 @@ impl Element for c64 {
 
     fn size(self) -> f64 {
         if self.re.abs() >= self.im.abs() || self.re.is_nan() { self.re } else { self.im }.abs()
+    }
+
+    fn over(self, divisor: Self) -> Self {
+        // Scaled, the divisor's squared magnitude neither overflows nor underflows.
+        let scale = leading_power(divisor.size()).recip();
+        self * scale / (divisor * scale)
     }
 }
 
@@ -78,16 +93,15 @@ pub(crate) fn store<T: Element>(results: &mut [f64], place: usize, matrix: MatRe
     copy(target, matrix);
 }
 
-/// Goes tile by tile, so that a change of order stays in the cache.
-pub(crate) fn copy<T: Element>(mut target: MatMut<'_, T>, source: MatRef<'_, T>) {
-    const TILE: usize = 16;
-    let (rows, columns) = source.shape();
-    for top in (0..rows).step_by(TILE) {
-        for column in 0..columns {
-            for row in top..rows.min(top + TILE) {
-                target[(row, column)] = source[(row, column)];
-            }
-        }
+/// Changes between C and F order, in strips that stay in the cache.
+pub(crate) fn copy<T: Element>(target: MatMut<'_, T>, source: MatRef<'_, T>) {
+    const STRIP: usize = 32;
+    let is_by_rows = target.row_stride() != 1;
+    let (mut target, source) =
+        if is_by_rows { (target.transpose_mut(), source.transpose()) } else { (target, source) };
+    for top in (0..source.nrows()).step_by(STRIP) {
+        let height = STRIP.min(source.nrows() - top);
+        target.as_mut().subrows_mut(top, height).copy_from(source.subrows(top, height));
     }
 }
 

@@ -75,7 +75,8 @@ def svd(
 
 
 def from_lower_triangle(a: Array) -> Array:
-    return np.where(np.tri(shape(a)[-1], dtype=bool), a, adjoint(a))
+    n = shape(a)[-1]
+    return np.where(np.eye(n, dtype=bool), a.real, np.where(np.tri(n, dtype=bool), a, adjoint(a)))
 
 
 @implements("numpy.linalg.svdvals")

@@ -23,7 +23,7 @@ from ..intrinsics import (
     reject,
     shape,
 )
-from .multiply import products
+from .multiply import products, rounded
 from .products import grouped_product, product_type
 
 ELLIPSIS_LABELS = "0123456789!#$%&()*+/:;<=?@[]^_|~"
@@ -57,7 +57,7 @@ def einsum(
         b, b_term = diagonals(converted(arrays[k], working), terms[k])
         a, term = paired(a, term, b, b_term, needed)
     a, term = summed(a, term, output)
-    result = converted(arranged(a, term, output), element)
+    result = rounded(arranged(a, term, output), element)
     return as_scalar(result) if out is None else deliver_reduced(result, out)
 
 
@@ -75,7 +75,7 @@ def paired(a: Array, a_term: str, b: Array, b_term: str, needed: str) -> Value:
     if len(inner) == 0 or len(rows) + len(columns) == 0:
         term = among(needed, x_term + y_term) + inner if len(rows + columns) > 0 else x_term
         both = products(arranged(x, x_term, term), arranged(y, y_term, term), element_type(x))
-        return summed(as_array(both), term, needed)
+        return summed(both, term, needed)
     left = arranged(stretched(x, x_term, y, y_term), x_term, stack + rows + inner)
     right = arranged(stretched(y, y_term, x, x_term), y_term, stack + inner + columns)
     return grouped_product(left, right, len(stack), len(inner)), stack + rows + columns
@@ -98,7 +98,7 @@ def summed(a: Array, term: str, needed: str) -> Value:
     axes = tuple(place(label, term) for label in without(term, needed))
     if len(axes) == 0:
         return a, term
-    return as_array(reduce(np.add, a, axes, element_type(a))), among(term, needed)
+    return reduce(np.add, a, axes, element_type(a)), among(term, needed)
 
 
 def arranged(a: Array, term: str, wanted: str) -> Array:

@@ -29,8 +29,14 @@ def sum_of_products(
     a: Array, b: Array, element: Type, axis: Value = None, keepdims: bool = False
 ) -> Value:
     working = working_type(element)
-    total = reduce(np.add, products(a, b, working), axis, working, None, keepdims)
-    return total if working == element else elementwise(lambda x: cast(x, element), total)
+    return rounded(reduce(np.add, products(a, b, working), axis, working, None, keepdims), element)
+
+
+def rounded(result: Value, element: Type) -> Value:
+    """A number or an array, from its working type."""
+    if op.element_type(result) == element:
+        return result
+    return elementwise(lambda x: cast(x, element), result)
 
 
 def require_aligned(a: Array, a_length: int, b: Array, b_length: int) -> None:

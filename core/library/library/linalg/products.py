@@ -119,6 +119,14 @@ def outer_of_vectors(x1: Value, x2: Value, /) -> Value:
     return outer(x1, x2)
 
 
+@implements("numpy.linalg.cross")
+def cross(x1: Value, x2: Value, /, *, axis: int = -1) -> Value:
+    for a in (as_array(x1), as_array(x2)):
+        if picked(shape(a), as_axis(axis, rank(a))) != 3:
+            raise ValueError("both input arrays must be (arrays of) 3-dimensional vectors")
+    return np.cross(x1, x2, axis=axis)
+
+
 @implements("numpy.vecdot", "numpy.linalg.vecdot")
 def vecdot(
     x1: Value,

@@ -7,10 +7,20 @@ from ..arrays.coercion import as_array
 from ..arrays.dtypes import inexact_type
 from ..arrays.maps import as_scalar, converted
 from ..arrays.shapes import size_of
-from ..intrinsics import Array, Shape, Type, Value, kind, rank, reject, shape
+from ..intrinsics import Array, Shape, Type, Value, implements, kind, rank, reject, shape
 from ..numbers.kinds import is_half
 from .products import conjugated
 from .routines import double_type, in_double, succeeds
+
+
+@implements("numpy.linalg.diagonal")
+def diagonal(x: Value, /, *, offset: int = 0) -> Array:
+    return np.diagonal(x, offset, -2, -1)
+
+
+@implements("numpy.linalg.trace")
+def trace(x: Value, /, *, offset: int = 0, dtype: Value = None) -> Value:
+    return np.trace(x, offset, -2, -1, dtype)
 
 
 def as_matrices(value: Value) -> Array:

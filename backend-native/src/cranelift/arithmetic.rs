@@ -5,10 +5,11 @@ use std::cmp::Ordering;
 use cranelift_codegen::cursor::FuncCursor;
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
-use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Type, Value};
+use cranelift_codegen::ir::{Endianness, InstBuilder, MemFlagsData, Type, Value};
 use keelback_ir::low::{Arithmetic, Binary, Scalar, Ty, Unary, Word};
 
 use super::parts::{self, Parts, scalar_type};
+use super::vector;
 
 pub fn constant(code: &mut FuncCursor<'_>, scalar: Scalar, word: Word) -> Value {
     let bits = word & Word::MAX >> (64 - 8 * scalar.bytes());
@@ -23,7 +24,7 @@ pub fn reinterpret(code: &mut FuncCursor<'_>, value: Value, ty: Type) -> Value {
     if code.func.dfg.value_type(value) == ty {
         return value;
     }
-    code.ins().bitcast(ty, MemFlagsData::new(), value)
+    code.ins().bitcast(ty, MemFlagsData::new().with_endianness(Endianness::Little), value)
 }
 
 pub fn apply(
@@ -32,17 +33,17 @@ pub fn apply(
     operands: &[(Ty, &[Value])],
     result: Ty,
 ) -> Parts {
-    let (Ty { scalar: operand, .. }, last) = operands[operands.len() - 1];
-    if result.lanes == 1 || takes_parts(op, operand) {
-        let part = |index: usize| {
-            let args: Parts = operands.iter().map(|(_, parts)| parts[index]).collect();
-            one(code, op, &args, operand, result.scalar)
-        };
-        return (0..last.len()).map(part).collect();
+    let operand = operands[operands.len() - 1].0.scalar;
+    if result.lanes == 1 {
+        let args: Parts = operands.iter().map(|(_, parts)| parts[0]).collect();
+        return Parts::from_elem(one(code, op, &args, operand, result.scalar), 1);
+    }
+    if let Some(parts) = vector::apply(code, op, operands, result) {
+        return parts;
     }
     let lane = |lane: u8| {
         // A select's condition may be one bool for all lanes.
-        let pick = |&(ty, parts): &(Ty, _)| parts::lane(code, parts, lane % ty.lanes);
+        let pick = |&(ty, parts): &(Ty, _)| parts::lane(code, parts, ty, lane % ty.lanes);
         let args: Parts = operands.iter().map(pick).collect();
         one(code, op, &args, operand, result.scalar)
     };
@@ -50,19 +51,7 @@ pub fn apply(
     parts::from_lanes(code, &lanes, result)
 }
 
-/// Whether the instruction for one lane also works on a 128-bit vector of them.
-fn takes_parts(op: Arithmetic, operand: Scalar) -> bool {
-    use Binary::*;
-    match op {
-        Arithmetic::Binary(Add | Sub | AddExact | SubExact | And | Or | Xor | Min | Max) => true,
-        Arithmetic::Unary(_) | Arithmetic::Binary(Mul | Div) | Arithmetic::Fma => {
-            operand.is_float()
-        }
-        _ => false,
-    }
-}
-
-fn one(
+pub fn one(
     code: &mut FuncCursor<'_>,
     op: Arithmetic,
     args: &[Value],
@@ -101,7 +90,7 @@ fn unary(code: &mut FuncCursor<'_>, op: Unary, a: Value, ty: Scalar) -> Value {
     }
 }
 
-fn binary(code: &mut FuncCursor<'_>, op: Binary, a: Value, b: Value, ty: Scalar) -> Value {
+pub fn binary(code: &mut FuncCursor<'_>, op: Binary, a: Value, b: Value, ty: Scalar) -> Value {
     let (ins, float, signed) = (code.ins(), ty.is_float(), ty.is_signed());
     match op {
         Binary::Add if float => ins.fadd(a, b),

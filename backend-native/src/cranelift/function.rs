@@ -66,7 +66,7 @@ impl Translator<'_> {
         }
         data.steps.iter().for_each(|step| self.step(step));
 
-        let edge = |Edge { to, args }: &Edge| -> (_, SmallVec<[BlockArg; 8]>) {
+        let mut edge = |Edge { to, args }: &Edge| -> (_, SmallVec<[BlockArg; 8]>) {
             (self.blocks[*to], self.parts(args).into_iter().map(BlockArg::Value).collect())
         };
         match &data.end {
@@ -88,7 +88,11 @@ impl Translator<'_> {
     }
 
     fn step(&mut self, step: &Step) {
-        let args = self.parts(&step.args);
+        let args = match step.action {
+            Action::Op(Op::Arithmetic(_)) => Parts::new(),
+            Action::Op(Op::Lane(_) | Op::AnyLane) => self.values[step.args[0]].clone(),
+            _ => self.parts(&step.args),
+        };
         let made = match step.action {
             Action::Call(callee) => {
                 let callee = self.function(callee);
@@ -97,6 +101,10 @@ impl Translator<'_> {
             }
             Action::Op(op) => self.operation(op, step, &args),
         };
+        if let [result] = step.results[..] {
+            self.values[result] = made;
+            return;
+        }
         let mut made = made.into_iter();
         for &result in &step.results {
             let len = part_types(self.graph.types[result]).len();
@@ -120,8 +128,15 @@ impl Translator<'_> {
             }
             Op::Splat => parts::splat(code, args[0], result()),
             Op::Lanes => parts::from_lanes(code, args, result()),
-            Op::Lane(lane) => smallvec![parts::lane(code, args, lane)],
-            Op::AnyLane => smallvec![args[1..].iter().fold(args[0], |a, &b| code.ins().bor(a, b))],
+            Op::Lane(lane) => smallvec![parts::lane(code, args, types[step.args[0]], lane)],
+            Op::AnyLane => {
+                let all = args[1..].iter().fold(args[0], |a, &b| code.ins().bor(a, b));
+                smallvec![if types[step.args[0]].lanes > 1 {
+                    code.ins().vany_true(all)
+                } else {
+                    all
+                }]
+            }
             Op::Offset => smallvec![code.ins().iadd(args[0], args[1])],
             Op::Data(id) => smallvec![self.address(Name::Imported(symbols::data(id)))],
             Op::Slot { bytes } => {
@@ -129,18 +144,27 @@ impl Translator<'_> {
                 let slot = code.func.create_sized_stack_slot(slot);
                 smallvec![code.ins().stack_addr(I64, slot, 0)]
             }
+            Op::Load(_) if result().scalar == Scalar::Bool => {
+                let load = |lane: u8| {
+                    let byte = code.ins().load(I8, UNALIGNED, args[0], i32::from(lane));
+                    code.ins().icmp_imm_u(IntCC::NotEqual, byte, 0)
+                };
+                let lanes: Parts = (0..result().lanes).map(load).collect();
+                parts::from_lanes(code, &lanes, result())
+            }
             Op::Load(_) => {
                 let load = |(index, ty): (i32, ir::Type)| {
-                    let part = code.ins().load(ty, UNALIGNED, args[0], index * ty.bytes() as i32);
-                    match result().scalar {
-                        Scalar::Bool => code.ins().icmp_imm_u(IntCC::NotEqual, part, 0),
-                        _ => part,
-                    }
+                    code.ins().load(ty, UNALIGNED, args[0], index * ty.bytes() as i32)
                 };
                 (0..).zip(part_types(result())).map(load).collect()
             }
             Op::Store(_) => {
-                for (index, &part) in (0..).zip(&args[1..]) {
+                let (ty, mut stored) = (types[step.args[1]], Parts::from(&args[1..]));
+                if parts::is_mask(ty) {
+                    stored =
+                        (0..ty.lanes).map(|lane| parts::lane(code, &stored, ty, lane)).collect();
+                }
+                for (index, &part) in (0..).zip(&stored) {
                     let offset = index * code.func.dfg.value_type(part).bytes() as i32;
                     code.ins().store(UNALIGNED, part, args[0], offset);
                 }
@@ -293,7 +317,12 @@ impl Translator<'_> {
         }
     }
 
-    fn parts(&self, values: &[Value]) -> Parts {
-        values.iter().flat_map(|&value| self.values[value].iter().copied()).collect()
+    /// The parts of values, as they cross a jump or a call.
+    fn parts(&mut self, values: &[Value]) -> Parts {
+        let parts = |&value: &Value| match parts::is_mask(self.graph.types[value]) {
+            true => parts::resize(&mut self.code, &self.values[value], 8, true),
+            false => self.values[value].clone(),
+        };
+        values.iter().flat_map(parts).collect()
     }
 }

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod function;
 mod parts;
+mod vector;
 
 use std::sync::LazyLock;
 

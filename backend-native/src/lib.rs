@@ -16,7 +16,7 @@ mod x86;
 use std::mem::MaybeUninit;
 
 use keelback_ir::Kind;
-use keelback_ir::low::{Module, Op};
+use keelback_ir::low::{Module, Op, Target};
 use keelback_runtime::{Context, Environment, Word};
 use memmap2::Mmap;
 
@@ -30,6 +30,16 @@ pub enum Generator {
     Llvm,
     /// The shortest wait. Results are the same.
     Cranelift,
+}
+
+impl Generator {
+    /// This machine, as the generator uses it.
+    pub fn target(self) -> Target {
+        match self {
+            Self::Llvm => target(),
+            Self::Cranelift => Target { vector_bytes: 16, vectorizes: false, ..target() },
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -20,7 +20,7 @@ pub fn target() -> Target {
     } else {
         16
     };
-    Target { fma: is_x86_feature_detected!("fma"), vector_bytes, threads: true }
+    Target { fma: is_x86_feature_detected!("fma"), vector_bytes, threads: true, vectorizes: true }
 }
 
 pub fn initialize_llvm() {

@@ -40,7 +40,7 @@ impl Backend {
 
     pub fn target(self) -> Target {
         match self {
-            Self::Native(_) => native::target(),
+            Self::Native(generator) => generator.target(),
             Self::Wasm => wasm::target(),
         }
     }

@@ -119,6 +119,21 @@ impl CountedLoop {
     }
 }
 
+/// A `For` from zero, whose `iteration` is given the index and the carried values.
+pub fn count_up(
+    out: &mut Builder<'_>,
+    stop: Value,
+    firsts: &[Value],
+    iteration: impl FnOnce(&mut Builder<'_>, Value, &[Value]) -> Values,
+) -> Values {
+    let region = out.body.new_region([Ty::I64].into_iter().chain(out.types(firsts)));
+    let params = out.body[region].params.clone();
+    let next = iteration(&mut out.at(region), params[0], &params[1..]);
+    out.at(region).jump(Kind::Repeat(region), &next);
+    CountedLoop { region, index: params[0], start: out.int(0), stop, firsts: firsts.into() }
+        .emit(out)
+}
+
 /// A copy of a loop's region that runs once, on these parameters, and gives the next carried values.
 pub fn one_iteration(out: &mut Builder<'_>, region: Region, inputs: &[Value]) -> Values {
     let (mut copier, block) = (Copier::new(None), out.body.new_region([]));

@@ -17,12 +17,14 @@ mod specialize;
 #[cfg(test)]
 mod tests;
 mod thread;
+mod vectorize;
 
 use keelback_ir::FuncId;
 use keelback_ir::low::{Body, Module, Target};
 
 use crate::analysis::Summaries;
 use crate::simplify::Versioning;
+use crate::vectorize::Tuning;
 
 /// How often one round of simplification may lead to another.
 const ROUNDS: usize = 3;
@@ -32,7 +34,7 @@ const ROUNDS: usize = 3;
 ///
 /// # Panics
 /// If `verify` is set and the module is malformed, on entry or after any pass.
-pub fn optimize(module: &mut Module, _target: Target, verify: bool) {
+pub fn optimize(module: &mut Module, target: Target, verify: bool) {
     prune::run(module);
     if verify {
         expect_valid(module.verify(false), "lowering");
@@ -40,7 +42,7 @@ pub fn optimize(module: &mut Module, _target: Target, verify: bool) {
     for function in module.functions.keys() {
         let mut passes = Passes { module, function, verify };
         passes.improve();
-        passes.finish();
+        passes.finish(Tuning::of(target));
     }
     prune::run(module);
     legalize::run(module);
@@ -86,7 +88,14 @@ impl Passes<'_> {
     }
 
     /// Passes whose output the simplifier must not see.
-    fn finish(&mut self) {
+    fn finish(&mut self, tuning: Tuning) {
+        if self.run("vectorize", |body| vectorize::run(body, tuning)) {
+            self.run("registers", |body| {
+                registers::run(body);
+                body.remove_dead_code();
+                true
+            });
+        }
         if self.run("polls", polls::run) {
             self.run("registers", registers::run);
         }

@@ -116,9 +116,11 @@ impl Survey {
             Kind::Op(Op::Store(_)) if guards == slot.guards => *body.ty(inst.args[1]),
             _ => return None,
         };
-        if ty.lanes > 1 {
+        let stores_zero =
+            inst.args.get(1).is_some_and(|&arg| self.definitions.constant(arg) == Some(0));
+        if ty.lanes > 1 && stores_zero {
             slot.cleared.push(at..at + i64::from(ty.bytes()));
-            return (self.definitions.constant(*inst.args.get(1)?)? == 0).then_some(());
+            return Some(());
         }
         (slot.cells.entry(at).or_insert(Cell { ty, number: 0 }).ty == ty).then_some(())
     }
@@ -180,7 +182,8 @@ impl Renamer {
             self.aliases.apply(&mut inst);
             if let Some(cells) = self.survey.assigned_by(out.body, &inst) {
                 for cell in cells {
-                    let stored = inst.args.get(1).filter(|&&value| out.body.ty(value).lanes == 1);
+                    let stored =
+                        inst.args.get(1).filter(|&&value| *out.body.ty(value) == self.types[cell]);
                     let value =
                         stored.copied().unwrap_or_else(|| out.constant(self.types[cell], 0));
                     self.current[cell] = Some(value);

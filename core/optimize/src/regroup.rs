@@ -147,11 +147,11 @@ fn whole_runs(
 ) {
     let slots: Values =
         reductions.iter().map(|reduction| accumulators(out, reduction, count)).collect();
-    let mut results = count_up(out, runs, &counted.firsts, |out, run, carried| {
+    let mut results = edit::count_up(out, runs, &counted.firsts, |out, run, carried| {
         let done = out.with_int(Binary::Mul, run, count.into());
         let first = out.binary(Binary::Add, counted.start, done);
         let lanes = out.int(count.into());
-        count_up(out, lanes, carried, |out, lane, carried| {
+        edit::count_up(out, lanes, carried, |out, lane, carried| {
             let mut inputs: Values = carried.into();
             let mut cells = Values::new();
             for (reduction, &slot) in reductions.iter().zip(&slots) {
@@ -208,19 +208,4 @@ fn halve(out: &mut Builder<'_>, op: Binary, mut values: Values) -> Value {
         values = low.iter().zip(high).map(|(&a, &b)| out.binary(op, a, b)).collect();
     }
     values[0]
-}
-
-/// A `For` from zero, whose `iteration` is given the index and the carried values.
-fn count_up(
-    out: &mut Builder<'_>,
-    stop: Value,
-    firsts: &[Value],
-    iteration: impl FnOnce(&mut Builder<'_>, Value, &[Value]) -> Values,
-) -> Values {
-    let region = out.body.new_region([Ty::I64].into_iter().chain(out.types(firsts)));
-    let params = out.body[region].params.clone();
-    let next = iteration(&mut out.at(region), params[0], &params[1..]);
-    out.at(region).jump(Kind::Repeat(region), &next);
-    CountedLoop { region, index: params[0], start: out.int(0), stop, firsts: firsts.into() }
-        .emit(out)
 }

@@ -63,10 +63,12 @@ impl ErrorId {
 pub struct Target {
     /// Whether [`Arithmetic::Fma`] is one instruction.
     pub fma: bool,
-    /// The width of a vector register.
+    /// The width of the widest vector that is one register.
     pub vector_bytes: u32,
     /// Whether the context has a `fork` function.
     pub threads: bool,
+    /// Whether the code generator itself vectorizes innermost loops that have no checks.
+    pub vectorizes: bool,
 }
 
 /// A scalar, or a vector of a power-of-two number of them.

@@ -5,13 +5,15 @@ use cranelift_entity::PrimaryMap;
 use fastrand::Rng;
 use keelback_ir::low::Binary::*;
 use keelback_ir::low::{
-    Access, Arithmetic, Body, Builder, ErrorId, Function, Kind, Module, Op, Scalar, Ty, Unary, Word,
+    Access, Arithmetic, Body, Builder, ErrorId, Function, Kind, Module, Op, Scalar, Target, Ty,
+    Unary, Word,
 };
 use keelback_ir::{Region, Value};
 
 use super::interpreter::{BLOCK_SPACING, Interpreter, Outcome};
 use super::source::{Array, Emit, Source, function};
 use crate::Passes;
+use crate::vectorize::Tuning;
 
 const HEAP_WORDS: u64 = 96;
 const ARRAYS: usize = 3;
@@ -24,10 +26,12 @@ const EXTREMES: [i64; 8] =
 fn passes_keep_results_errors_and_writes() {
     let programs =
         option_env!("KEELBACK_TEST_PROGRAMS").map_or(250, |count| count.parse().unwrap());
-    for seed in 0..programs {
+    let mut vectorized = 0;
+    for seed in 0..2 * programs {
         let mut rng = Rng::with_seed(seed);
-        let before = program(&mut rng);
-        let after = optimized(before.clone());
+        let before = program(&mut rng, seed % 2 == 1);
+        let after = optimized(before.clone(), tuning(&mut rng));
+        vectorized += u64::from(after.to_string().contains("anylane"));
         for _ in 0..16 {
             let (args, heap) = inputs(&mut rng);
             let mut expected = Interpreter::new(&before, heap.clone(), STEPS);
@@ -39,16 +43,24 @@ fn passes_keep_results_errors_and_writes() {
             }
         }
     }
+    assert!(vectorized > programs / 4, "only {vectorized} programs have masks");
 }
 
-fn optimized(body: Body) -> Body {
+/// Vectorizes whatever can be, whatever it costs.
+fn tuning(rng: &mut Rng) -> Tuning {
+    let vector_bytes = *rng.choice(&[16, 16, 32, 64]).unwrap();
+    let target = Target { fma: true, vector_bytes, threads: false, vectorizes: false };
+    Tuning { target, least_gain: 0.0, outer_advantage: rng.f32(), patience: 40 }
+}
+
+fn optimized(body: Body, tuning: Tuning) -> Body {
     let mut functions = PrimaryMap::new();
     let entry = functions.push(Function { name: "f".into(), body });
     let mut module = Module { functions, data: PrimaryMap::new(), entry };
     module.verify(false).unwrap();
     let mut passes = Passes { module: &mut module, function: entry, verify: true };
     passes.improve();
-    passes.finish();
+    passes.finish(tuning);
     let body = module.functions[entry].body.clone();
     crate::legalize::run(&mut module);
     module.verify(true).unwrap();
@@ -72,7 +84,7 @@ fn inputs(rng: &mut Rng) -> (Vec<Word>, Vec<u8>) {
     (args, (0..HEAP_WORDS).flat_map(|_| rng.i64(-1..8).to_le_bytes()).collect())
 }
 
-fn program(rng: &mut Rng) -> Body {
+fn program(rng: &mut Rng, is_map: bool) -> Body {
     let params =
         [[Ty::PTR, Ty::I64, Ty::I64].repeat(ARRAYS), vec![Ty::I64; INTS], vec![Ty::PTR]].concat();
     function(&params, |out, params| {
@@ -92,8 +104,13 @@ fn program(rng: &mut Rng) -> Body {
             indices: Vec::new(),
             variables,
             loops: Vec::new(),
+            output: None,
         };
-        writer.statements(out, 3);
+        if is_map {
+            writer.map(out);
+        } else {
+            writer.statements(out, 3);
+        }
         writer.variables
     })
 }
@@ -108,6 +125,8 @@ struct Writer<'a> {
     /// Every construct carries all of these.
     variables: Vec<Value>,
     loops: Vec<Region>,
+    /// In a map, the element that its iteration is to store.
+    output: Option<(Array, Value)>,
 }
 
 impl Writer<'_> {
@@ -121,9 +140,54 @@ impl Writer<'_> {
         }
     }
 
+    /// A loop whose iterations are mostly independent: each starts its variables afresh.
+    fn map(&mut self, out: &mut Builder<'_>) {
+        let (output, bounds) = (self.array(), [self.bound(out, true), self.bound(out, false)]);
+        let firsts = self.variables[..self.rng.usize(..4) / 2 * 2].to_vec();
+        let results = out.range(bounds, &firsts, |out, index, carried| {
+            self.indices.push(index);
+            let index = carried.get(1).copied().filter(|_| self.rng.bool()).unwrap_or(index);
+            let input = self.array();
+            self.variables = vec![out.int(0), index, out.get(input, index, Ty::I64)];
+            self.output = Some((output, index));
+            let (block, this_loop) = (out.body.new_region([]), out.region);
+            if carried.is_empty() && self.rng.u8(..4) == 0 {
+                let skips = self.condition(out, 1);
+                let skip = |out: &mut Builder<'_>| out.jump(Kind::Repeat(this_loop), &[]);
+                out.if_else(skips, skip, |out| out.finish(&[]), []);
+            }
+            self.statements(&mut out.at(block), 2);
+            out.at(block).finish(&self.variables);
+            let found = out.push(Kind::Block(block), &[], [Ty::I64; 3]);
+            let mixed = found.into_iter().reduce(|a, b| out.binary(Xor, a, b)).unwrap();
+            if self.rng.bool() {
+                let output = if self.rng.bool() { output } else { self.array() };
+                out.set(output, index, mixed);
+            }
+            let [total, counter] = *carried else { return Vec::new() };
+            let op = *self.rng.choice(&[Add, Sub]).unwrap();
+            let total = if self.rng.bool() {
+                out.checked(op, total, mixed)
+            } else {
+                out.binary(op, mixed, total)
+            };
+            vec![total, out.with_int(Add, counter, 1)]
+        });
+        self.variables = [&results[..], &self.fixed[..3]].concat()[..3].to_vec();
+    }
+
     fn simple(&mut self, out: &mut Builder<'_>) {
         let (target, array) = (self.rng.usize(..self.variables.len()), self.array());
-        match self.rng.u8(..12) {
+        let mut kind = self.rng.u8(..12);
+        if let Some((output, index)) = self.output.filter(|_| self.rng.u8(..16) > 0) {
+            match kind {
+                4 => return out.set(output, index, self.variables[target]),
+                5 => return self.variables[target] = out.get(output, index, Ty::I64),
+                7.. => kind = *self.rng.choice(&[0, 6, 6]).unwrap(),
+                _ => {}
+            }
+        }
+        match kind {
             0 | 1 => self.variables[target] = self.number(out, 2),
             2 | 3 => {
                 let step = if self.rng.bool() {
@@ -143,7 +207,7 @@ impl Writer<'_> {
                 let (condition, target) =
                     (self.condition(out, 1), *self.rng.choice(&self.loops).unwrap());
                 let jump = match self.rng.u8(..3) {
-                    0 => Kind::Exit(out.body.entry),
+                    0 if self.output.is_none() => Kind::Exit(out.body.entry),
                     1 => Kind::Exit(target),
                     _ => Kind::Repeat(target),
                 };
@@ -194,6 +258,7 @@ impl Writer<'_> {
     fn compound(&mut self, out: &mut Builder<'_>, depth: u32) {
         let (before, types) = (self.variables.clone(), out.types(&self.variables));
         let results = match self.rng.u8(..12) {
+            3 | 4 if self.output.is_some() => self.while_loop(out, depth),
             0..3 => {
                 let condition = self.condition(out, 2);
                 let [then, otherwise] = [(); 2].map(|()| self.arm(out, &before, depth));

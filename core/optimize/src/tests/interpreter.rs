@@ -1,7 +1,7 @@
 //! Runs a body that calls no function, and panics on anything that the IR leaves undefined.
 
 use cranelift_entity::SecondaryMap;
-use keelback_ir::low::{Arithmetic, Binary, Body, ErrorId, Inst, Kind, Op, Word};
+use keelback_ir::low::{Arithmetic, Binary, Body, ErrorId, Inst, Kind, Op, Ty, Word};
 use keelback_ir::{Region, Value};
 use keelback_runtime::header::PAYLOAD;
 
@@ -17,15 +17,17 @@ pub enum Outcome {
 
 pub struct Interpreter<'a> {
     body: &'a Body,
-    values: SecondaryMap<Value, Vec<Word>>,
+    values: SecondaryMap<Value, Lanes>,
     pub blocks: Vec<Vec<u8>>,
     pending: Option<Outcome>,
     steps_left: u32,
 }
 
+type Lanes = smallvec::SmallVec<[Word; 1]>;
+
 enum Jump {
-    Exit(Region, Vec<Word>),
-    Repeat(Region, Vec<Word>),
+    Exit(Region, Vec<Lanes>),
+    Repeat(Region, Vec<Lanes>),
     Fail,
     Stop,
 }
@@ -38,14 +40,15 @@ impl<'a> Interpreter<'a> {
     }
 
     pub fn run(&mut self, args: &[Word]) -> Outcome {
-        match self.region(self.body.entry, args) {
-            Jump::Exit(_, results) => Outcome::Returned(results),
+        let args: Vec<Lanes> = args.iter().map(|&word| [word].into()).collect();
+        match self.region(self.body.entry, &args) {
+            Jump::Exit(_, results) => Outcome::Returned(results.into_iter().flatten().collect()),
             Jump::Fail => self.pending.take().expect("something was raised"),
             _ => Outcome::TookTooLong,
         }
     }
 
-    fn region(&mut self, region: Region, args: &[Word]) -> Jump {
+    fn region(&mut self, region: Region, args: &[Lanes]) -> Jump {
         self.bind(&self.body[region].params, args);
         self.body[region]
             .insts
@@ -54,21 +57,22 @@ impl<'a> Interpreter<'a> {
             .expect("it terminates")
     }
 
-    fn bind(&mut self, values: &[Value], words: &[Word]) {
-        values.iter().zip(words).for_each(|(&value, &word)| self.values[value] = vec![word]);
+    fn bind(&mut self, values: &[Value], contents: &[Lanes]) {
+        values.iter().zip(contents).for_each(|(&value, lanes)| self.values[value] = lanes.clone());
     }
 
     fn inst(&mut self, inst: &Inst) -> Result<(), Jump> {
         self.steps_left = self.steps_left.checked_sub(1).ok_or(Jump::Stop)?;
-        let mut args: Vec<Word> = inst.args.iter().map(|&arg| self.values[arg][0]).collect();
+        if let Kind::Op(op) = inst.kind {
+            let args: Vec<Word> = inst.args.iter().map(|&arg| self.values[arg][0]).collect();
+            self.op(op, inst, &args);
+            return Ok(());
+        }
+        let mut args: Vec<Lanes> = inst.args.iter().map(|&arg| self.values[arg].clone()).collect();
         let jump = match inst.kind {
-            Kind::Op(op) => {
-                self.op(op, inst, &args);
-                return Ok(());
-            }
             Kind::Block(region) => self.region(region, &[]),
             Kind::If(then, otherwise) => {
-                self.region(if args[0] != 0 { then } else { otherwise }, &[])
+                self.region(if args[0][0] != 0 { then } else { otherwise }, &[])
             }
             Kind::Try(body, handler) => match self.region(body, &[]) {
                 Jump::Fail => self.region(handler, &[]),
@@ -81,14 +85,14 @@ impl<'a> Interpreter<'a> {
                 }
             },
             Kind::For(region) => {
-                let stop = args.remove(1) as i64;
+                let stop = args.remove(1)[0] as i64;
                 loop {
-                    if args[0] as i64 >= stop {
+                    if args[0][0] as i64 >= stop {
                         break Jump::Exit(region, args.split_off(1));
                     }
                     match self.region(region, &args) {
                         Jump::Repeat(target, next) if target == region => {
-                            args = [&[args[0].wrapping_add(1)], &next[..]].concat();
+                            args = [&[[args[0][0].wrapping_add(1)].into()], &next[..]].concat();
                         }
                         jump => break jump,
                     }
@@ -97,7 +101,7 @@ impl<'a> Interpreter<'a> {
             Kind::Exit(target) => Jump::Exit(target, args),
             Kind::Repeat(target) => Jump::Repeat(target, args),
             Kind::Fail => Jump::Fail,
-            Kind::Call(_) | Kind::Unreachable => panic!("reached {:?}", inst.kind),
+            Kind::Op(_) | Kind::Call(_) | Kind::Unreachable => panic!("reached {:?}", inst.kind),
         };
         match jump {
             Jump::Exit(target, results) if inst.kind.regions().any(|own| own == target) => {
@@ -127,11 +131,17 @@ impl<'a> Interpreter<'a> {
                     .unwrap_or_else(|| panic!("{op} of {words:?}"))
             }
             Op::Splat => args[0],
+            Op::Lanes => args[lane],
+            Op::AnyLane => self.values[inst.args[0]].contains(&1).into(),
             Op::Lane(lane) => self.values[inst.args[0]][usize::from(lane)],
             Op::Offset => args[0].wrapping_add(args[1]),
             Op::Context => BLOCK_SPACING,
             Op::Routine(_) => 1,
-            Op::Load(_) => Word::from_le_bytes(*self.word(args[0] + 8 * lane as Word)),
+            Op::Load(_) => {
+                let (mut word, bytes) = ([0; 8], self.lane(args[0], ty, lane));
+                word[..bytes.len()].copy_from_slice(bytes);
+                ty.scalar.normalize(Word::from_le_bytes(word))
+            }
             Op::Slot { bytes } => self.allocate(vec![0xab; bytes as usize]),
             Op::Allocate(_) => self.allocate(vec![0; PAYLOAD as usize + args[0] as usize]),
             _ => panic!("cannot run {op}"),
@@ -143,7 +153,8 @@ impl<'a> Interpreter<'a> {
         match op {
             Op::Store(_) => {
                 for (word, lane) in self.values[inst.args[1]].clone().into_iter().zip(0..) {
-                    *self.word(args[0] + 8 * lane) = word.to_le_bytes();
+                    let bytes = self.lane(args[0], *self.body.ty(inst.args[1]), lane);
+                    bytes.copy_from_slice(&word.to_le_bytes()[..bytes.len()]);
                 }
             }
             Op::Release => self.blocks[(args[0] / BLOCK_SPACING - 1) as usize].clear(),
@@ -157,9 +168,11 @@ impl<'a> Interpreter<'a> {
         self.blocks.len() as Word * BLOCK_SPACING
     }
 
-    fn word(&mut self, address: Word) -> &mut [u8; 8] {
+    fn lane(&mut self, pointer: Word, ty: Ty, lane: usize) -> &mut [u8] {
+        let size = ty.scalar.bytes() as usize;
+        let address = pointer.wrapping_add((size * lane) as Word);
         let block = self.blocks.get_mut((address / BLOCK_SPACING).wrapping_sub(1) as usize);
         let bytes = block.and_then(|block| block.get_mut((address % BLOCK_SPACING) as usize..));
-        bytes.and_then(|bytes| bytes.first_chunk_mut()).expect("an access is inside a block")
+        bytes.and_then(|bytes| bytes.get_mut(..size)).expect("an access is inside a block")
     }
 }

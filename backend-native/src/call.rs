@@ -109,7 +109,7 @@ pub(crate) unsafe extern "C" fn invoke(
                 0 => &[],
                 len => std::slice::from_raw_parts(words, len),
             };
-            callee.routine.call(words, Memory::PROCESS, embedder.environment)
+            callee.routine.call(words, Memory::PROCESS, embedder.environment, None)
         };
         result.unwrap_or_else(|_| {
             panic!("the routine {:?} was given misaligned or overlapping memory", callee.routine)

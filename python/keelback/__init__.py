@@ -5,6 +5,7 @@ from keelback._native import VERSION, typeof
 from keelback.decorators import jit, njit
 from keelback.dispatcher import Dispatcher
 from keelback.errors import KeelbackError, KeelbackWarning, TypingError
+from keelback.interpreted import objmode
 from keelback.threads import get_num_threads, get_thread_id, prange, set_num_threads
 from keelback.types import (
     b1,
@@ -91,6 +92,7 @@ __all__ = [
     "literally",
     "njit",
     "none",
+    "objmode",
     "optional",
     "prange",
     "set_num_threads",

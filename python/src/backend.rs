@@ -72,12 +72,12 @@ fn text(error: impl ToString) -> String {
 }
 
 /// What one call is given.
-pub struct Invocation<'a> {
+pub struct Invocation<'a, 'e> {
     pub arguments: &'a [Word],
     pub results: &'a mut [Word],
     /// After a failure, its scalar fields are set, and as much of the rest as those say.
     pub context: &'a mut MaybeUninit<Context>,
-    pub environment: &'a mut Interpreter,
+    pub environment: &'a mut Interpreter<'e>,
 }
 
 /// A memory that code can run in.
@@ -92,7 +92,7 @@ pub trait Machine<'py>: Memory<'py> {
         &mut self,
         py: Python<'py>,
         code: &Self::Code,
-        call: Invocation<'_>,
+        call: Invocation<'_, '_>,
     ) -> Lean<bool>;
 }
 
@@ -104,7 +104,7 @@ impl<'py> Machine<'py> for Native<'py> {
         &mut self,
         py: Python<'py>,
         code: &Self::Code,
-        call: Invocation<'_>,
+        call: Invocation<'_, '_>,
     ) -> Lean<bool> {
         let Invocation { arguments, results, context, environment } = call;
         // SAFETY: the caller's promise is the one that this needs.
@@ -118,7 +118,7 @@ impl<'py> Machine<'py> for Guest<'_, 'py, Instance> {
     /// An instance has its code in it.
     type Code = ();
 
-    unsafe fn run(&mut self, py: Python<'py>, (): &(), call: Invocation<'_>) -> Lean<bool> {
+    unsafe fn run(&mut self, py: Python<'py>, (): &(), call: Invocation<'_, '_>) -> Lean<bool> {
         let Invocation { arguments, results, context, environment } = call;
         let instance = &mut *self.heap;
         let outcome =
@@ -136,10 +136,19 @@ pub fn in_instance<T>(
     code: &wasm::Executable,
     call: impl FnOnce(&mut Instance) -> Lean<T>,
 ) -> Lean<T> {
-    let mut instance = code.instantiate().map_err(guest_error)?;
+    let mut instance = instantiate(code)?;
     let result = call(&mut instance)?;
-    LEAKED_IN_GUESTS.fetch_add(instance.live_blocks() as i64, Ordering::Relaxed);
+    retire(&mut instance);
     Ok(result)
+}
+
+pub fn instantiate(code: &wasm::Executable) -> PyResult<Instance> {
+    code.instantiate().map_err(guest_error)
+}
+
+/// Counts what an instance that is no longer needed still holds.
+pub fn retire(instance: &mut Instance) {
+    LEAKED_IN_GUESTS.fetch_add(instance.live_blocks() as i64, Ordering::Relaxed);
 }
 
 fn guest_error(error: wasm::Error) -> PyErr {

@@ -4,9 +4,12 @@ use std::time::{Duration, Instant};
 
 use keelback_backend_native::threads;
 use keelback_runtime::random::Stream;
-use keelback_runtime::{Clock, Environment, Stopped, Text, Word};
+use keelback_runtime::{Clock, Environment, Heap, Stopped, Text, Word};
+use keelback_types::typed::Callback;
 use pyo3::prelude::*;
 
+use crate::callbacks::Request;
+use crate::objects::Objects;
 use crate::streams::Streams;
 use crate::{marshal, package};
 
@@ -23,7 +26,9 @@ pub enum Gil {
 /// Taking the GIL from a busy thread costs a switch interval of 5 ms, so it must be rare.
 const BETWEEN_TURNS: Duration = Duration::from_millis(50);
 
-pub struct Interpreter {
+pub struct Interpreter<'a> {
+    callbacks: &'a [Callback],
+    objects: &'a Objects,
     pub gil: Gil,
     last_turn: Option<Instant>,
     /// Only the main thread handles signals.
@@ -33,10 +38,23 @@ pub struct Interpreter {
     pub error: Option<Box<PyErr>>,
 }
 
-impl Interpreter {
+impl<'a> Interpreter<'a> {
     #[inline]
-    pub fn new(gil: Gil, streams: Streams) -> Self {
-        Self { gil, last_turn: None, is_main_thread: None, streams, error: None }
+    pub fn new(
+        gil: Gil,
+        streams: Streams,
+        callbacks: &'a [Callback],
+        objects: &'a Objects,
+    ) -> Self {
+        Self {
+            callbacks,
+            objects,
+            gil,
+            last_turn: None,
+            is_main_thread: None,
+            streams,
+            error: None,
+        }
     }
 
     fn attempt(
@@ -72,7 +90,21 @@ impl Interpreter {
     }
 }
 
-impl Environment for Interpreter {
+impl Environment for Interpreter<'_> {
+    fn call_back(
+        &mut self,
+        index: usize,
+        block: &mut [u8],
+        guest: Option<&mut dyn Heap>,
+    ) -> Result<(), Stopped> {
+        self.attempt(|this, py| {
+            let (callback, error) = (&this.callbacks[index], this.error.as_deref());
+            // SAFETY: compiled code passes the block that the callback describes.
+            unsafe { Request { py, callback, objects: this.objects, error }.serve(block, guest) }
+                .map_err(|error| *error)
+        })
+    }
+
     fn write(&mut self, text: &str) -> Result<(), Stopped> {
         self.with_stdout(|stdout| stdout.call_method1("write", (text,)).map(drop))
     }

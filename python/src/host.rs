@@ -3,9 +3,9 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use keelback_compiler::{Binding, Host, HostFunction};
-use keelback_syntax::{Diagnostic, INVALID_SYNTAX, Source, parse_function, tree};
-use keelback_types::{HostId, Inlining, Type};
+use keelback_compiler::{Binding, Host, HostFunction, InterpretedBlock};
+use keelback_syntax::{Diagnostic, INVALID_SYNTAX, Location, Source, parse_function, tree};
+use keelback_types::{HostId, Inlining, Static, Type};
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFunction, PyString, PyType};
@@ -15,6 +15,7 @@ use crate::dispatcher::Dispatcher;
 use crate::guard::{Entry, Expected, Guard, Key, Place};
 use crate::objects::Objects;
 use crate::parameters::{self, Parameters};
+use crate::type_objects;
 use crate::typing::{self, Refusal};
 use crate::{marshal, package, streams};
 
@@ -118,6 +119,36 @@ impl Host for LiveHost<'_, '_> {
             ((holder.as_ptr().addr(), module.into()), Expected::Argument(ty.clone()));
         findings.guards.push(Guard { key, place, expected });
         Ok(Binding::Variable(ty.clone(), HostId(findings.guards.len() as u64 - 1)))
+    }
+
+    fn interpreted(&self, block: &InterpretedBlock) -> Result<(HostId, Vec<Type>), Diagnostic> {
+        let ((function, _), py) = (self.resolve(block.function), self.entry.py());
+        let Location { source, span } = &block.statement;
+        let line_start = source.text[..span.start as usize].rfind('\n').map_or(0, |end| end + 1);
+        let text = &source.text[line_start..span.end as usize];
+        let prepared = (|| {
+            let declared = block.outputs.iter().map(|(name, ty)| {
+                let ty = match ty {
+                    Static::Type(ty) => type_objects::to_python(py, ty),
+                    text => Objects::default().materialize(py, text),
+                };
+                Ok((name.as_str(), ty?))
+            });
+            let inputs: Vec<_> = block.inputs.iter().map(|name| name.as_str()).collect();
+            let arguments = (
+                function,
+                text,
+                block.statement.line(),
+                inputs,
+                declared.collect::<PyResult<Vec<_>>>()?,
+            );
+            let prepared = package::find(py, "keelback.interpreted.prepare")?.call1(arguments)?;
+            let (callable, types): (Bound<'_, PyAny>, Vec<Bound<'_, PyAny>>) =
+                prepared.extract()?;
+            Ok((callable, types.iter().map(type_objects::declared).collect::<PyResult<_>>()?))
+        })();
+        let (callable, types) = self.check(prepared)?;
+        Ok((self.findings.borrow_mut().objects.keep(&callable), types))
     }
 
     fn default(&self, id: HostId, param: &str) -> Result<Binding, Diagnostic> {

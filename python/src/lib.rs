@@ -6,10 +6,12 @@
 
 mod array;
 mod backend;
+mod callbacks;
 mod dispatcher;
 mod dtypes;
 mod environment;
 mod exception;
+mod generator;
 mod guard;
 mod host;
 mod literals;

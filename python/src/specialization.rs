@@ -7,7 +7,7 @@ use std::slice;
 
 use keelback_compiler::{Compiled, Failure, Host, Signature};
 use keelback_ir::low::{ErrorId, Module};
-use keelback_runtime::Context;
+use keelback_runtime::{Context, Word};
 use keelback_syntax::{Diagnostic, Location};
 use keelback_types::Type;
 use keelback_types::typed::Interface;
@@ -20,6 +20,7 @@ use rustc_hash::FxHashSet;
 use crate::backend::{self, Backend, Executable, Invocation, Machine};
 use crate::dispatcher::Dispatcher;
 use crate::environment::{self, Gil};
+use crate::generator::Generator;
 use crate::guard::{Guard, Key};
 use crate::host::LiveHost;
 use crate::marshal::{self, Words, containers, guest::Guest, native::Native};
@@ -43,10 +44,10 @@ struct Inner {
     code: Option<Code>,
 }
 
-struct Code {
-    executable: Executable,
+pub struct Code {
+    pub executable: Executable,
     module: Module,
-    interface: Interface,
+    pub interface: Interface,
     variables: Vec<(Location, Type)>,
     result_words: usize,
     /// Whether an array that is passed in may outlive the call, or come back from it.
@@ -123,7 +124,16 @@ impl Specialization {
             hidden.push(guard.place.read(py).filter(|value| guard.accepts(Some(value)))?);
         }
         let call = Call { py, code, objects: &inner.objects, values, hidden: &hidden };
-        Some(call.start())
+        Some(match code.interface.yields {
+            false => call.start(),
+            true => Generator::start(this, &call).map_or_else(Outcome::Raised, Outcome::Returned),
+        })
+    }
+
+    /// A call that has its arguments already.
+    pub fn resumption<'a, 'py: 'a>(&'a self, py: Python<'py>) -> Call<'a, 'py> {
+        let code = self.code(py).expect("it made a generator");
+        Call { py, code, objects: self.objects(py), values: &[], hidden: &[] }
     }
 
     pub fn signature<'a>(&'a self, py: Python<'_>) -> &'a Signature {
@@ -181,8 +191,12 @@ fn compile(
         verify: settings.verify,
     };
     let compiled = keelback_compiler::compile(host, host.entry(), signature, request, observe)?;
-    let Interface { result, errors, .. } = &compiled.interface;
-    if let Some(ty) = errors.values().chain([result]).find(|ty| !marshal::can_return(ty)) {
+    let interface @ Interface { result, errors, callbacks, .. } = &compiled.interface;
+    let leaving = callbacks
+        .iter()
+        .map(|callback| &callback.arguments)
+        .chain([interface.item().unwrap_or(result)]);
+    if let Some(ty) = errors.values().chain(leaving).find(|ty| !marshal::can_return(ty)) {
         let tree = &host.function(host.entry()).map_err(Failure::Rejected)?.tree;
         let at = Location { source: tree.source.clone(), span: tree.span };
         let diagnostic = Diagnostic::new(format!("a value of type {ty} cannot be given to Python"))
@@ -210,7 +224,7 @@ impl Code {
         let has_object = |ty: &Type| ty.mentions(&|inner| matches!(inner, Type::Object(_)));
         let has_array = |ty: &Type| ty.mentions(&|inner| matches!(inner, Type::Array(_)));
         let keeps_texts = inputs().chain(outputs()).any(has_object);
-        let keeps_arrays = keeps_texts || outputs().any(has_array);
+        let keeps_arrays = interface.calls_interpreter() || keeps_texts || outputs().any(has_array);
         Ok(Self {
             executable,
             module,
@@ -225,19 +239,19 @@ impl Code {
                 (_, true) => Gil::Held,
                 _ => Gil::Shared,
             },
-            reruns: settings.interpreter == Interpreter::AsFallback,
+            reruns: settings.interpreter == Interpreter::AsFallback && !interface.yields,
             interface,
         })
     }
 }
 
 /// One call into compiled code.
-struct Call<'a, 'py> {
-    py: Python<'py>,
-    code: &'a Code,
-    objects: &'a Objects,
-    values: &'a [Bound<'py, PyAny>],
-    hidden: &'a [Bound<'py, PyAny>],
+pub struct Call<'a, 'py> {
+    pub py: Python<'py>,
+    pub code: &'a Code,
+    pub objects: &'a Objects,
+    pub values: &'a [Bound<'py, PyAny>],
+    pub hidden: &'a [Bound<'py, PyAny>],
 }
 
 impl<'py> Call<'_, 'py> {
@@ -265,34 +279,60 @@ impl<'py> Call<'_, 'py> {
         code: &M::Code,
         machine: &mut M,
     ) -> Lean<Option<Bound<'py, PyAny>>> {
-        let interface = &self.code.interface;
         let mut words = Words::new();
+        self.push_arguments(machine, &mut words)?;
+        let mut results = Words::new();
+        if !self.invoke(code, machine, &words, &mut results)? {
+            return Ok(None);
+        }
+        let copied = containers::copy_back(machine, self.objects);
+        // SAFETY: we own the result's leaves after a success.
+        let result = unsafe {
+            marshal::take(self.py, machine, self.objects, &self.code.interface.result, &results)
+        };
+        copied.and(result).map(Some)
+    }
+
+    /// A generator's state is left null.
+    #[inline(always)]
+    pub fn push_arguments(&self, machine: &mut impl Machine<'py>, words: &mut Words) -> Lean<()> {
+        let interface = &self.code.interface;
         for (value, ty) in self.values.iter().zip(&interface.params) {
-            marshal::push(machine, value, ty, &mut words)?;
+            marshal::push(machine, value, ty, words)?;
+        }
+        if interface.yields {
+            words.push(0);
         }
         for (value, (_, ty)) in self.hidden.iter().zip(&interface.globals) {
-            marshal::push(machine, value, ty, &mut words)?;
+            marshal::push(machine, value, ty, words)?;
         }
-        let count = words.len();
-        (0..self.code.result_words).for_each(|_| words.push(0));
-        let (arguments, results) = words.split_at_mut(count);
+        Ok(())
+    }
+
+    /// Runs on arguments that `machine` has pushed. False if the original function is to run instead.
+    #[inline(always)]
+    pub fn invoke<M: Machine<'py>>(
+        &self,
+        code: &M::Code,
+        machine: &mut M,
+        arguments: &[Word],
+        results: &mut Words,
+    ) -> Lean<bool> {
+        (0..self.code.result_words).for_each(|_| results.push(0));
+        let (streams, callbacks) =
+            (Streams::new(machine.stream_handles()), &self.code.interface.callbacks);
         let mut environment =
-            environment::Interpreter::new(self.code.gil, Streams::new(machine.stream_handles()));
+            environment::Interpreter::new(self.code.gil, streams, callbacks, self.objects);
         let mut context = MaybeUninit::uninit();
         let call =
             Invocation { arguments, results, context: &mut context, environment: &mut environment };
         // SAFETY: the words are the leaves that the interface lists, and `machine` keeps them live.
-        // We own the result's leaves after a success.
         unsafe {
             if machine.run(self.py, code, call)? {
-                let copied = containers::copy_back(machine, self.objects);
-                let result =
-                    marshal::take(self.py, machine, self.objects, &interface.result, results);
-                copied.and(result).map(Some)
-            } else {
-                Python::attach(|_| self.fail(machine, context.as_ptr(), environment.error.take()))
-                    .map(|()| None)
+                return Ok(true);
             }
+            Python::attach(|_| self.fail(machine, context.as_ptr(), environment.error.take()))
+                .map(|()| false)
         }
     }
 
@@ -357,7 +397,13 @@ impl Specialization {
 
     #[getter]
     fn result<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        type_objects::to_python(py, &self.code(py)?.interface.result)
+        let interface = &self.code(py)?.interface;
+        match interface.item() {
+            Some(item) => {
+                package::find(py, "keelback.types.Opaque")?.call1((format!("generator({item})"),))
+            }
+            None => type_objects::to_python(py, &interface.result),
+        }
     }
 
     #[getter]

@@ -1,17 +1,19 @@
 //! The routines that a module imports.
 
 use std::ptr::NonNull;
+use std::sync::Arc;
 
 use keelback_runtime::{Environment, Fault, Memory, Routine, Word};
 use smallvec::SmallVec;
 use wasmtime::{Caller, InstancePre, Linker, Module, Store, format_err};
 
-use super::stack::Parent;
+use super::heap::{Exports, Waiting};
+use super::stack::{Parent, Spare};
 use crate::IMPORTS;
 
 #[derive(Default)]
 pub(super) struct Host {
-    pub memory: Option<wasmtime::Memory>,
+    pub heap: Option<Arc<Exports>>,
     /// Set by each call, and only read while that call runs.
     call: Option<Borrowed>,
 }
@@ -64,17 +66,19 @@ fn invoke(
     address: usize,
     count: usize,
 ) -> Result<Word, Fault> {
-    let Host { memory: Some(memory), call: Some(mut call) } = *caller.data() else {
+    let Host { heap: Some(ref heap), call: Some(mut call) } = *caller.data() else {
         unreachable!("only the entry function reaches a routine")
     };
-    let bytes = memory.data_mut(&mut caller);
+    let bytes = { heap.memory }.data_mut(&mut caller);
     let words = bytes.get(address..).and_then(|rest| rest.as_chunks().0.get(..count));
     let words: SmallVec<[Word; 8]> =
         words.ok_or(Fault)?.iter().copied().map(Word::from_le_bytes).collect();
     // SAFETY: `Host::serving` is still running, and holds both borrows.
     let (parent, environment) = unsafe { (call.parent.as_ref(), call.environment.as_mut()) };
-    // SAFETY: the memory is borrowed until this returns, and the guest is waiting.
+    let (memory, mut spare) = (Memory::guest(bytes), Spare::EMPTY);
+    let mut heap = Waiting { caller, spare: &mut spare };
+    // SAFETY: the guest is waiting, and its memory never moves or shrinks.
     super::stack::on_parent(parent, || unsafe {
-        routine.call(&words, Memory::guest(bytes), environment)
+        routine.call(&words, memory, environment, Some(&mut heap))
     })
 }

@@ -4,15 +4,17 @@
 //! process is someone else's: `faulthandler` alone may replace a handler at any time. It starts no
 //! thread either, so it survives `fork`.
 
+mod heap;
 mod host;
 mod stack;
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
+use heap::Exports;
 use host::Host;
 use keelback_ir::low;
 use keelback_runtime::{Context, Environment, Heap, Word, header};
-use wasmtime::{Config, Engine, InstancePre, Memory, Module, Store, TypedFunc};
+use wasmtime::{AsContextMut, Config, Engine, InstancePre, Module, Store, TypedFunc};
 
 use crate::Error;
 
@@ -55,11 +57,7 @@ impl Executable {
 
 pub struct Instance {
     store: Store<Host>,
-    memory: Memory,
     call: TypedFunc<(u32, u32, u32, u32), u32>,
-    allocate: TypedFunc<(u64, u32, u32, u32), u32>,
-    retain: TypedFunc<u32, ()>,
-    release: TypedFunc<u32, ()>,
     live_blocks: TypedFunc<(), u64>,
 }
 
@@ -74,15 +72,9 @@ impl Instance {
     fn new(module: &InstancePre<Host>) -> wasmtime::Result<Self> {
         let mut store = Store::new(module.module().engine(), Host::default());
         let instance = module.instantiate(&mut store)?;
-        let memory =
-            instance.get_memory(&mut store, "memory").expect("modules export their memory");
-        store.data_mut().memory = Some(memory);
+        store.data_mut().heap = Some(Arc::new(Exports::of(&instance, &mut store)?));
         Ok(Self {
-            memory,
             call: instance.get_typed_func(&mut store, "call")?,
-            allocate: instance.get_typed_func(&mut store, "allocate")?,
-            retain: instance.get_typed_func(&mut store, "retain")?,
-            release: instance.get_typed_func(&mut store, "release")?,
             live_blocks: instance.get_typed_func(&mut store, "live_blocks")?,
             store,
         })
@@ -120,7 +112,8 @@ impl Instance {
         }
         // SAFETY: the frame starts with a context's worth of bytes, and any bytes make a context.
         let context = unsafe { frame.as_ptr().cast::<Context>().read_unaligned() };
-        self.release.call(&mut self.store, block as u32).map_err(trap)?;
+        // SAFETY: we own the frame.
+        unsafe { self.release(block) };
         Ok(Outcome { succeeded, context })
     }
 
@@ -130,28 +123,6 @@ impl Instance {
     }
 
     fn range(&mut self, address: Word, len: usize) -> Option<&mut [u8]> {
-        let memory = self.memory.data_mut(&mut self.store);
-        memory.get_mut(usize::try_from(address).ok()?..)?.get_mut(..len)
-    }
-}
-
-/// The heap's functions trap only if unchecked code has overwritten it. That harms nothing outside
-/// the instance, so there is nothing to undo.
-impl Heap for Instance {
-    fn allocate(&mut self, bytes: u64, references: u32, stride: u32) -> Option<Word> {
-        let block = self.allocate.call(&mut self.store, (bytes, references, stride, 0)).ok()?;
-        (block != 0).then_some(block.into())
-    }
-
-    unsafe fn retain(&mut self, block: Word) {
-        _ = self.retain.call(&mut self.store, block as u32);
-    }
-
-    unsafe fn release(&mut self, block: Word) {
-        _ = self.release.call(&mut self.store, block as u32);
-    }
-
-    unsafe fn bytes(&mut self, address: Word, len: usize) -> Option<&mut [u8]> {
-        self.range(address, len)
+        heap::range(self.store.as_context_mut(), address, len)
     }
 }

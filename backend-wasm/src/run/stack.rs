@@ -5,8 +5,9 @@
 //! or native code that they reach measures recursion against the thread's own stack.
 
 use std::cell::Cell;
+use std::mem::MaybeUninit;
 
-use corosensei::stack::DefaultStack;
+use corosensei::stack::{DefaultStack, Stack, StackPointer};
 use corosensei::{ScopedCoroutine, Yielder};
 
 use crate::Error;
@@ -42,4 +43,32 @@ pub(super) fn on_parent<T>(parent: &Parent, task: impl FnOnce() -> T) -> T {
 
     let task = SameThread(task);
     parent.on_parent_stack(move || ({ task }.0)())
+}
+
+/// Room within the guest's stack, on which a routine that has moved off it can enter the guest again.
+#[repr(align(16))]
+pub(super) struct Spare([MaybeUninit<u8>; 64 << 10]);
+
+impl Spare {
+    pub const EMPTY: Self = Self([MaybeUninit::uninit(); _]);
+
+    /// `task` must not recurse, as nothing guards the end.
+    pub fn run<T>(&mut self, task: impl FnOnce() -> T) -> T {
+        corosensei::on_stack(self, task)
+    }
+
+    fn at(&self, offset: usize) -> StackPointer {
+        StackPointer::new(self.0.as_ptr().expose_provenance() + offset).expect("it is not at 0")
+    }
+}
+
+// SAFETY: the room is aligned, and is several times what the heap's functions need.
+unsafe impl Stack for Spare {
+    fn base(&self) -> StackPointer {
+        self.at(self.0.len())
+    }
+
+    fn limit(&self) -> StackPointer {
+        self.at(0)
+    }
 }

@@ -98,6 +98,14 @@ impl Frame<'_, '_> {
                 return self.required_items(value).map(|items| Some(self.tuple(&items)));
             }
             (Some("type"), &[value]) => class_of(self.ty(value)),
+            (Some("isinstance"), &[value, class])
+                if !self.in_library()
+                    && class_name(self.ty(value)) == crate::exceptions::STOPPED =>
+            {
+                return self
+                    .call_back(keelback_types::typed::Action::IsErrorInstance, &[class], Type::BOOL)
+                    .map(Some);
+            }
             (Some("isinstance"), &[value, class]) => {
                 let answer = self.is_instance(&self.ty(value).clone(), &self.ty(class).clone());
                 Static::Bool(answer.ok_or_else(|| {

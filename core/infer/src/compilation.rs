@@ -29,7 +29,7 @@ pub(crate) const MAX_PASSES: usize = 32;
 const MAX_PROGRAM_PASSES: usize = 200;
 
 pub(crate) struct Compilation<'h> {
-    host: &'h dyn Host,
+    pub host: &'h dyn Host,
     pub target: Target,
     pub interface: Interface,
     pub functions: PrimaryMap<FuncId, Function>,
@@ -122,6 +122,8 @@ impl<'h> Compilation<'h> {
             errors: errors.into_iter().collect(),
             sites: [None].into_iter().collect(),
             remarks: Vec::new(),
+            callbacks: Vec::new(),
+            yields: false,
         };
         Self {
             host,
@@ -158,6 +160,7 @@ impl<'h> Compilation<'h> {
             let entry =
                 self.instance(&callee, self.interface.params.clone(), signature.result.clone());
             let entry = entry
+                .and_then(|entry| self.stepping(&callee, entry))
                 .and_then(|entry| Ok(Instance { id: self.receiving(&callee, entry.id)?, ..entry }));
             if self.open.nests_endlessly {
                 return Err(while_compiling(unsettled(
@@ -187,6 +190,8 @@ impl<'h> Compilation<'h> {
         self.receivers.clear();
         self.interface.globals.clear();
         self.interface.remarks.clear();
+        self.interface.callbacks.clear();
+        self.interface.yields = false;
         self.interface.sites = [None].into_iter().collect();
         self.open.start_pass();
         self.raised.start_pass();

@@ -226,7 +226,12 @@ impl Frame<'_, '_> {
                 let Some(class) = self.class_tested_by(callee, &arguments[1])? else {
                     return Ok(Default::default());
                 };
-                members.iter().map(|ty| self.is_instance(ty, &class)).collect()
+                let is_known =
+                    |ty: &Type| crate::classes::class_name(ty) != crate::exceptions::STOPPED;
+                members
+                    .iter()
+                    .map(|ty| self.is_instance(ty, &class).filter(|_| is_known(ty)))
+                    .collect()
             }
             _ => members.iter().map(|ty| (*ty == Type::NONE).then_some(false)).collect(),
         };

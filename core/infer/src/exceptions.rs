@@ -1,5 +1,6 @@
 //! Raising, and the messages of exceptions.
 
+use keelback_ir::low::ErrorId;
 use keelback_ir::{Value, Values};
 use keelback_runtime::Context;
 use keelback_syntax::tree::{Expr, ExprKind, FormatPart};
@@ -80,8 +81,14 @@ impl Frame<'_, '_> {
             return Err(self.error(format!("an exception can carry at most {limit} numbers")));
         }
         let error = self.compilation.error_id(&ty);
+        let exception = self.raised_value(error, exception);
         self.effect(Op::Raise(error), &[exception]);
         self.fail()
+    }
+
+    /// The embedder keeps its own exception, so that has no payload.
+    pub fn raised_value(&mut self, error: ErrorId, exception: Value) -> Value {
+        if error == ErrorId::STOPPED { self.body.new_value(Type::Never) } else { exception }
     }
 
     pub fn raise_builtin<T>(&mut self, class: &str, message: &str) -> Flow<T> {

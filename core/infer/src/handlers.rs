@@ -7,8 +7,8 @@
 use keelback_ir::low::{Arithmetic, Binary, ErrorId};
 use keelback_ir::{Region, Value};
 use keelback_syntax::tree::{Handler, Stmt, WithItem};
-use keelback_types::typed::{Kind, Op};
-use keelback_types::{Static, Type};
+use keelback_types::typed::{Action, Kind, Op};
+use keelback_types::{Static, TextKind, Type};
 
 use crate::failure::{Flow, Stop, describe};
 use crate::frame::Frame;
@@ -64,7 +64,8 @@ impl<'c, 'h> Frame<'c, 'h> {
     fn raise_again(&mut self, exception: Value) -> Flow<()> {
         let raise = |frame: &mut Self, member: &[Value]| {
             let error = frame.compilation.error_id(&frame.ty(member[0]).clone());
-            frame.effect(Op::Reraise(error), member);
+            let exception = frame.raised_value(error, member[0]);
+            frame.effect(Op::Reraise(error), &[exception]);
             frame.fail()
         };
         self.split(&[exception], 0, &raise).map(drop)
@@ -151,11 +152,24 @@ impl<'c, 'h> Frame<'c, 'h> {
                     class.map_or_else(String::new, |class| describe(self.ty(class)))
                 ))
             };
-            if matches.ok_or_else(refusal)? { caught.push(error) } else { errors.push(error) }
+            let matches = matches.ok_or_else(refusal)?;
+            // Only the embedder knows the class of its own exception.
+            let is_unknown = error == ErrorId::STOPPED
+                && class.is_some()
+                && (matches || self.compilation.interface.calls_interpreter());
+            caught.extend((matches || is_unknown).then_some(error));
+            errors.extend((!matches || is_unknown).then_some(error));
         }
         let mut matches = self.constant(Static::Bool(!caught.is_empty()));
         for (index, &error) in caught.iter().enumerate().filter(|_| !errors.is_empty()) {
-            let is_pending = self.value(Op::IsPending(error), &[], Type::BOOL);
+            let mut is_pending = self.value(Op::IsPending(error), &[], Type::BOOL);
+            if let Some(class) = class.filter(|_| errors.contains(&error)) {
+                let ask = |frame: &mut Self| {
+                    frame.call_back(Action::IsErrorInstance, &[class], Type::BOOL).map(Some)
+                };
+                let other = |frame: &mut Self| Ok(Some(frame.constant(Static::Bool(false))));
+                is_pending = self.branch(is_pending, ask, other)?.expect("both arms give one");
+            }
             let either = Arithmetic::Binary(Binary::Or);
             matches = if index == 0 {
                 is_pending
@@ -193,8 +207,7 @@ impl<'c, 'h> Frame<'c, 'h> {
                     false => frame.value(Op::IsPending(error), &[], Type::BOOL),
                 };
                 let take = |frame: &mut Self| {
-                    let exception =
-                        frame.value(Op::Catch(error), &[], frame.compilation.exception(error));
+                    let exception = frame.pending_exception(error)?;
                     edges.push(frame.edge(caught, Some(exception)));
                     Err(Stop::Diverged)
                 };
@@ -205,6 +218,19 @@ impl<'c, 'h> Frame<'c, 'h> {
         let exception =
             self.join(Kind::Block(region), &[], edges, Point::Anywhere, Mixing::Exact)?;
         Ok(exception.expect("each edge has one"))
+    }
+
+    fn pending_exception(&mut self, error: ErrorId) -> Flow<Value> {
+        let ty = self.compilation.exception(error);
+        match &ty {
+            Type::Record(stopped)
+                if error == ErrorId::STOPPED && self.compilation.interface.calls_interpreter() =>
+            {
+                let text = self.call_back(Action::ErrorText, &[], TextKind::Str.ty())?;
+                Ok(self.pack(Type::record(stopped.class.clone(), self.types(&[text])), &[text]))
+            }
+            _ => Ok(self.value(Op::Catch(error), &[], ty)),
+        }
     }
 
     /// Types `last` once for each way in which `guarded` is left. Each kind of jump first leaves a

@@ -26,6 +26,11 @@ pub trait Host {
 
     /// The default of `function`'s parameter, which the tree says that it has.
     fn default(&self, function: HostId, param: &str) -> Result<Binding, Diagnostic>;
+
+    /// Something to call with the block's inputs, and the types of the outputs that it gives.
+    fn interpreted(&self, _: &InterpretedBlock) -> Result<(HostId, Vec<Type>), Diagnostic> {
+        Err(Diagnostic::new("`objmode` needs a Python interpreter, and there is none here"))
+    }
 }
 
 #[derive(Clone)]
@@ -53,4 +58,13 @@ impl Binding {
     pub fn of(ty: impl Into<Type>) -> Self {
         Self::Constant(ty.into(), Vec::new())
     }
+}
+
+/// A `with objmode(...)` statement.
+pub struct InterpretedBlock {
+    pub function: HostId,
+    pub statement: keelback_syntax::Location,
+    pub inputs: Vec<Name>,
+    /// Each with its declared type, or the text of that.
+    pub outputs: Vec<(Name, keelback_types::Static)>,
 }

@@ -1,7 +1,9 @@
 //! Statements that leave the code around them. Each becomes an edge that waits for its join.
 
 use keelback_ir::{Region, Value};
-use keelback_syntax::tree::Stmt;
+use keelback_syntax::Span;
+use keelback_syntax::tree::{Expr, ExprKind, Stmt, StmtKind};
+use keelback_syntax::visit::Node;
 
 use crate::failure::{Flow, Stop};
 use crate::frame::Frame;
@@ -90,4 +92,35 @@ impl Frame<'_, '_> {
             Jump::Yield => &mut self.yields,
         }
     }
+}
+
+/// The first thing in `block` that leaves it other than by raising. A `continue` may count.
+pub(crate) fn way_out(block: &[Stmt], counts_continue: bool) -> Option<Span> {
+    fn search(node: Node<'_>, leaves_loop: [bool; 2], labels: &mut Vec<u32>) -> Option<Span> {
+        let mut repeated: &[Stmt] = &[];
+        match node {
+            Node::Stmt(Stmt { kind, span }) => match kind {
+                StmtKind::Return(_) => return Some(*span),
+                StmtKind::Break if leaves_loop[0] => return Some(*span),
+                StmtKind::Continue if leaves_loop[1] => return Some(*span),
+                StmtKind::Leave(label) if !labels.contains(label) => return Some(*span),
+                StmtKind::Block { label, .. } => labels.push(*label),
+                StmtKind::For { body, .. } | StmtKind::While { body, .. } => repeated = body,
+                _ => {}
+            },
+            Node::Expr(Expr { kind: ExprKind::Yield(_) | ExprKind::YieldFrom(_), span }) => {
+                return Some(*span);
+            }
+            _ => {}
+        }
+        let mut found = None;
+        node.for_each_child(&mut |child| {
+            let is_repeated = matches!(child, Node::Stmt(child) if repeated.as_ptr_range().contains(&std::ptr::from_ref(child)));
+            found = found.or_else(|| search(child, leaves_loop.map(|leaves| leaves && !is_repeated), labels));
+        });
+        found
+    }
+    block.iter().find_map(|statement| {
+        search(Node::Stmt(statement), [true, counts_continue], &mut Vec::new())
+    })
 }

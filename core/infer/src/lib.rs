@@ -8,6 +8,7 @@
 mod arguments;
 mod attributes;
 mod builtins;
+mod callbacks;
 mod calls;
 mod cells;
 mod classes;
@@ -48,7 +49,7 @@ use keelback_types::HostId;
 use keelback_types::typed::Program;
 
 pub use builtins::{builtin, builtin_modules};
-pub use host::{Binding, Host, HostFunction};
+pub use host::{Binding, Host, HostFunction, InterpretedBlock};
 pub use keelback_library::library;
 pub use signature::Signature;
 

@@ -29,7 +29,7 @@ impl Raised {
 
 impl Compilation<'_> {
     pub fn error_id(&mut self, exception: &Type) -> ErrorId {
-        if *exception == self.exception(ErrorId::STOPPED) {
+        if crate::classes::class_name(exception) == STOPPED {
             return ErrorId::STOPPED;
         }
         let errors = &mut self.interface.errors;

@@ -92,6 +92,7 @@ impl Frame<'_, '_> {
             StmtKind::Try { body, handlers, otherwise, finally } => {
                 self.try_statement(statement, body, handlers, otherwise, finally)
             }
+            StmtKind::With { items, body } if self.objmode(statement, items, body)? => Ok(()),
             StmtKind::With { items, body } => self.with(statement, items, body),
             StmtKind::Match { subject, cases } => self.match_statement(statement, subject, cases),
             StmtKind::Class(_) => Err(self.unsupported("a class definition")),

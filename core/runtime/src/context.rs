@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use crate::random::Stream;
-use crate::{Text, Word};
+use crate::{Heap, Text, Word};
 
 /// Lives in memory that compiled code can reach. Every compiled function is given its address.
 #[repr(C)]
@@ -70,6 +70,16 @@ pub trait Environment {
     /// A clock's reading in nanoseconds, if code may know it.
     fn now(&mut self, _clock: Clock) -> Option<i64> {
         None
+    }
+
+    /// Serves one of the program's callbacks. `guest` is its heap, unless that is this process's.
+    fn call_back(
+        &mut self,
+        _index: usize,
+        _block: &mut [u8],
+        _guest: Option<&mut dyn Heap>,
+    ) -> Result<(), Stopped> {
+        Err(Stopped)
     }
 
     /// The running thread's number within its parallel loop.

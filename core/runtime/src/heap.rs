@@ -21,3 +21,24 @@ pub trait Heap {
     /// The bytes are in a live block, or in the data of loaded code.
     unsafe fn bytes(&mut self, address: Word, len: usize) -> Option<&mut [u8]>;
 }
+
+impl Heap for &mut dyn Heap {
+    fn allocate(&mut self, bytes: u64, references: u32, stride: u32) -> Option<Word> {
+        (**self).allocate(bytes, references, stride)
+    }
+
+    unsafe fn retain(&mut self, block: Word) {
+        // SAFETY: the caller's promise is the same.
+        unsafe { (**self).retain(block) }
+    }
+
+    unsafe fn release(&mut self, block: Word) {
+        // SAFETY: the caller's promise is the same.
+        unsafe { (**self).release(block) }
+    }
+
+    unsafe fn bytes(&mut self, address: Word, len: usize) -> Option<&mut [u8]> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { (**self).bytes(address, len) }
+    }
+}

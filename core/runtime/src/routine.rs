@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use crate::routines::TABLES;
 use crate::text::{Sink, Text};
-use crate::{Environment, Scalar, Word};
+use crate::{Environment, Heap, Scalar, Word};
 
 /// A function written in Rust that compiled code may call.
 #[derive(Clone, Copy)]
@@ -81,7 +81,8 @@ impl Routine {
     /// The result of a [pure](Effect::Pure) routine.
     pub fn evaluate(self, words: &[Word]) -> Option<Word> {
         let memory = Memory::guest(&mut []);
-        let mut call = Call { words, memory, environment: None, lent: SmallVec::new() };
+        let mut call =
+            Call { words, memory, environment: None, guest: None, lent: SmallVec::new() };
         // SAFETY: the memory is empty, so no slice can reach anything.
         (self.effect == Effect::Pure).then(|| unsafe { (self.0.run)(&mut call) }.ok())?
     }
@@ -95,9 +96,11 @@ impl Routine {
         words: &[Word],
         memory: Memory,
         environment: &mut dyn Environment,
+        guest: Option<&mut dyn Heap>,
     ) -> Result<Word, Fault> {
+        let guest = guest.map(|heap| heap as &mut dyn Heap);
         let mut call =
-            Call { words, memory, environment: Some(environment), lent: SmallVec::new() };
+            Call { words, memory, environment: Some(environment), guest, lent: SmallVec::new() };
         // SAFETY: the caller's promise is the one that `run` needs.
         unsafe { (self.0.run)(&mut call) }
     }
@@ -136,6 +139,7 @@ pub(crate) struct Call<'a> {
     words: &'a [Word],
     memory: Memory,
     environment: Option<&'a mut dyn Environment>,
+    guest: Option<&'a mut dyn Heap>,
     /// The byte ranges handed out so far, and whether each is mutable.
     lent: SmallVec<[(Range<usize>, bool); 4]>,
 }
@@ -281,6 +285,15 @@ impl<'a> Param<'a> for &'a mut dyn Environment {
 
     unsafe fn decode(call: &mut Call<'a>) -> Result<Self, Fault> {
         call.environment.take().ok_or(Fault)
+    }
+}
+
+impl<'a> Param<'a> for Option<&'a mut dyn Heap> {
+    const WORDS: &'static [Scalar] = &[];
+    const EFFECT: Effect = Effect::Environment;
+
+    unsafe fn decode(call: &mut Call<'a>) -> Result<Self, Fault> {
+        Ok(call.guest.take())
     }
 }
 

@@ -10,7 +10,7 @@
 //! | object | its block |
 //! | union | the member's index, then the leaves of every member, all zero but that one's |
 
-use keelback_runtime::Scalar;
+use keelback_runtime::{Scalar, Word};
 
 use crate::{NumberKind, Order, Type};
 
@@ -89,6 +89,27 @@ impl Type {
 }
 
 impl Layout {
+    #[inline]
+    pub fn read(&self, value: &[u8]) -> impl Iterator<Item = Word> {
+        self.leaves.iter().zip(&self.offsets).map(|(leaf, &offset)| {
+            let bytes = &value[offset as usize..][..leaf.scalar.bytes() as usize];
+            match bytes.first_chunk() {
+                Some(&word) => Word::from_le_bytes(word),
+                None => leaf
+                    .scalar
+                    .normalize(bytes.iter().rfold(0, |bits, &byte| bits << 8 | Word::from(byte))),
+            }
+        })
+    }
+
+    #[inline]
+    pub fn write(&self, leaves: &[Word], value: &mut [u8]) {
+        for ((word, leaf), &offset) in leaves.iter().zip(&self.leaves).zip(&self.offsets) {
+            let size = leaf.scalar.bytes() as usize;
+            value[offset as usize..][..size].copy_from_slice(&word.to_le_bytes()[..size]);
+        }
+    }
+
     /// The layout of these values together, such as an object's fields.
     pub fn of(fields: &[Type]) -> Self {
         let leaves: Vec<Leaf> = fields.iter().flat_map(Type::leaves).collect();

@@ -55,6 +55,27 @@ pub struct Interface {
     /// `None` for [`Site::CALLER`].
     pub sites: PrimaryMap<Site, Option<SiteData>>,
     pub remarks: Vec<Remark>,
+    pub callbacks: Vec<Callback>,
+    /// Whether the function gives a generator. The last parameter is then its state, and the result
+    /// is `(state, (has_item, item))`: a null state starts it, and any other resumes it.
+    pub yields: bool,
+}
+
+/// Something that running code asks of the embedder. It passes a block that holds a tuple of the
+/// arguments and then room for the result, whose references the block is to own.
+#[derive(Clone, PartialEq)]
+pub struct Callback {
+    pub action: Action,
+    pub arguments: Type,
+    pub result: Type,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Action {
+    Call(HostId),
+    /// `(class)`, of the exception for which the embedder last stopped the call.
+    IsErrorInstance,
+    ErrorText,
 }
 
 /// Something that the compiler decided, which the user may want to know.
@@ -73,6 +94,15 @@ pub struct SiteData {
 }
 
 impl Interface {
+    /// The type of a generator's items.
+    pub fn item(&self) -> Option<&Type> {
+        self.yields.then(|| self.result.parts()?.last()?.parts()?.last())?
+    }
+
+    pub fn calls_interpreter(&self) -> bool {
+        self.callbacks.iter().any(|callback| matches!(callback.action, Action::Call(_)))
+    }
+
     /// The errors that every program lists, after [`ErrorId::STOPPED`].
     pub fn recursion_error() -> ErrorId {
         ErrorId::from_u32(1)

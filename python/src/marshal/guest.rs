@@ -87,12 +87,54 @@ impl<'a, 'py, H: Heap> Guest<'a, 'py, H> {
             let region = guest.regions.push_mut(Region { block, host, shift, base });
             guest.by_block.insert(block, region.clone());
         }
-        // SAFETY: a run holds elements of an array that we keep alive.
-        let copy_in = |host: *mut u8, guest: &mut [u8]| unsafe {
-            guest.copy_from_slice(slice::from_raw_parts(host, guest.len()));
-        };
-        guest.transfer(|_| true, copy_in)?;
+        guest.copy_in()?;
         Ok(guest)
+    }
+
+    /// Gives the guest what Python's arrays now hold, those that were copied out of it included.
+    pub fn copy_in(&mut self) -> PyResult<()> {
+        for region in self
+            .by_block
+            .values()
+            .filter(|region| !self.is_lent(region.block))
+            .cloned()
+            .collect::<Vec<_>>()
+        {
+            let start = region.host.start.wrapping_add(region.shift) as Word;
+            // SAFETY: the region's base is a copy of its block's payload.
+            unsafe {
+                let host = slice::from_raw_parts(
+                    ptr::with_exposed_provenance(region.host.start),
+                    region.host.len(),
+                );
+                self.heap
+                    .bytes(start, host.len())
+                    .ok_or_else(outside_memory)?
+                    .copy_from_slice(host);
+            }
+        }
+        // SAFETY: a run holds elements of an array that we keep alive.
+        self.transfer(
+            |_| true,
+            |host, guest| unsafe {
+                guest.copy_from_slice(slice::from_raw_parts(host, guest.len()));
+            },
+        )
+    }
+
+    /// Lets go of the blocks that were copied out, so that the next results are copied afresh.
+    pub fn forget_results(&mut self) {
+        let copied: Vec<Word> =
+            self.by_block.keys().copied().filter(|&block| !self.is_lent(block)).collect();
+        for block in copied {
+            self.by_block.remove(&block);
+            // SAFETY: we owned one share of it.
+            unsafe { self.heap.release(block) };
+        }
+    }
+
+    fn is_lent(&self, block: Word) -> bool {
+        self.regions.iter().any(|region| region.block == block)
     }
 
     /// Gives the arrays that were copied in whatever the call wrote to them.

@@ -230,7 +230,21 @@ pub unsafe fn take<'py>(
     Ok(object?)
 }
 
-/// Only [`take`] makes one, so `words` are the leaves of live values.
+/// Makes the Python object for a value that its owner keeps.
+///
+/// # Safety
+/// `words` starts with the leaves of a live value of type `ty` in `memory`.
+pub unsafe fn borrow<'py>(
+    py: Python<'py>,
+    memory: &mut impl Memory<'py>,
+    objects: &Objects,
+    ty: &Type,
+    words: &[Word],
+) -> PyResult<Bound<'py, PyAny>> {
+    Reader { py, memory, objects, words, shares: false }.read(ty)
+}
+
+/// Only [`take`] or [`borrow`] makes one, so `words` are the leaves of live values.
 struct Reader<'a, 'py, M> {
     py: Python<'py>,
     memory: &'a mut M,

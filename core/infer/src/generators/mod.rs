@@ -4,6 +4,7 @@
 //! straight into a loop, its body is [spliced](splice) around the loop's. Anywhere that it could be
 //! used twice it is *started*, which gives a [state machine](machine).
 
+mod entry;
 pub(crate) mod machine;
 mod splice;
 

@@ -112,7 +112,9 @@ impl Frame<'_, '_> {
         target: &Expr,
         body: &[Stmt],
     ) -> Result<Vec<Reduction>, Obstacle> {
-        body.iter().try_for_each(|inner| check_exits(Node::Stmt(inner), false, &mut Vec::new()))?;
+        if let Some(span) = crate::jumps::way_out(body, false) {
+            return Err(Obstacle { span, reason: "may leave the loop".into() });
+        }
         let mut assigned: Vec<(Name, Span)> = Vec::new();
         let mut note = |name: &Name, span| {
             assigned.extend(
@@ -166,7 +168,12 @@ impl Frame<'_, '_> {
     /// The library's name for the function that `expr` calls.
     pub(super) fn called_builtin(&mut self, expr: &Expr) -> Option<Name> {
         let ExprKind::Call(callee, _) = &expr.kind else { return None };
-        let mut root = &**callee;
+        self.named_builtin(callee)
+    }
+
+    /// The library's name for what a name or a dotted name means.
+    pub(super) fn named_builtin(&mut self, callee: &Expr) -> Option<Name> {
+        let mut root = callee;
         while let ExprKind::Attribute(inner, _) = &root.kind {
             root = inner;
         }
@@ -241,34 +248,6 @@ impl Combiner {
     fn is_sum(&self) -> bool {
         matches!(self, Self::Operator { op: BinaryOp::Add, .. })
     }
-}
-
-/// Refuses whatever leaves the loop other than by raising.
-fn check_exits(node: Node<'_>, in_inner_loop: bool, labels: &mut Vec<u32>) -> Result<(), Obstacle> {
-    let leaves = |span| Err(Obstacle { span, reason: "may leave the loop".into() });
-    let mut inner: &[Stmt] = &[];
-    match node {
-        Node::Stmt(Stmt { kind, span }) => match kind {
-            StmtKind::Return(_) => return leaves(*span),
-            StmtKind::Break if !in_inner_loop => return leaves(*span),
-            StmtKind::Leave(label) if !labels.contains(label) => return leaves(*span),
-            StmtKind::Block { label, .. } => labels.push(*label),
-            StmtKind::For { body, .. } | StmtKind::While { body, .. } => inner = body,
-            _ => {}
-        },
-        Node::Expr(Expr { kind: ExprKind::Yield(_) | ExprKind::YieldFrom(_), span }) => {
-            return leaves(*span);
-        }
-        _ => {}
-    }
-    let mut outcome = Ok(());
-    node.for_each_child(&mut |child| {
-        let is_repeated = matches!(child, Node::Stmt(child) if inner.as_ptr_range().contains(&std::ptr::from_ref(child)));
-        if outcome.is_ok() {
-            outcome = check_exits(child, in_inner_loop || is_repeated, labels);
-        }
-    });
-    outcome
 }
 
 /// Visits each node of a block, parents first.

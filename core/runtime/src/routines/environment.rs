@@ -4,6 +4,10 @@ use crate::routine::routines;
 use crate::{Clock, Environment, Text};
 
 routines! {
+    fn call_back(environment: &mut dyn Environment, guest: Option<&mut dyn crate::Heap>, index: i64, block: &mut [u8]) -> bool {
+        environment.call_back(index as usize, block, guest).is_ok()
+    }
+
     fn thread_id(environment: &mut dyn Environment) -> i64 {
         environment.thread_id() as i64
     }

@@ -186,7 +186,7 @@ impl Plan {
         let payload = block.wrapping_add(header::PAYLOAD.into());
         // SAFETY: the caller says that the block has these fields.
         let data = unsafe { bytes(heap, payload, 1, self.layout.bytes as usize)? };
-        Ok(leaves(&self.layout, data).collect())
+        Ok(self.layout.read(data).collect())
     }
 
     fn field(&self, name: &str) -> Option<usize> {
@@ -235,13 +235,7 @@ impl Column {
         }
         let start = self.data.len();
         self.data.resize(start + self.layout.bytes as usize, 0);
-        for ((word, leaf), &offset) in
-            words.iter().zip(&self.layout.leaves).zip(&self.layout.offsets)
-        {
-            let size = leaf.scalar.bytes() as usize;
-            self.data[start + offset as usize..][..size]
-                .copy_from_slice(&word.to_le_bytes()[..size]);
-        }
+        self.layout.write(words, &mut self.data[start..]);
     }
 
     pub fn bytes(&self, place: usize) -> &[u8] {
@@ -251,7 +245,7 @@ impl Column {
 
     #[inline]
     pub fn leaves(&self, place: usize) -> impl Iterator<Item = Word> {
-        leaves(&self.layout, self.bytes(place))
+        self.layout.read(self.bytes(place))
     }
 
     pub fn references(&self) -> impl Iterator<Item = Word> {
@@ -283,19 +277,6 @@ impl PartialEq for Column {
     fn eq(&self, other: &Self) -> bool {
         self.len == other.len && self.data == other.data
     }
-}
-
-#[inline]
-fn leaves(layout: &Layout, value: &[u8]) -> impl Iterator<Item = Word> {
-    layout.leaves.iter().zip(&layout.offsets).map(|(leaf, &offset)| {
-        let bytes = &value[offset as usize..][..leaf.scalar.bytes() as usize];
-        match bytes.first_chunk() {
-            Some(&word) => Word::from_le_bytes(word),
-            None => leaf
-                .scalar
-                .normalize(bytes.iter().rfold(0, |bits, &byte| bits << 8 | Word::from(byte))),
-        }
-    })
 }
 
 /// # Safety

@@ -42,6 +42,11 @@ struct Lent<'py> {
 }
 
 impl<'py> Ledger<'py> {
+    /// Forgets the containers that were copied out, whose blocks may be changed or freed.
+    pub fn forget_results(&mut self) {
+        self.by_block = self.lent.iter().map(|lent| (lent.block, lent.object.clone())).collect();
+    }
+
     pub fn release(self, heap: &mut dyn keelback_runtime::Heap) {
         for lent in self.lent {
             // SAFETY: we own these shares.

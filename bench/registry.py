@@ -34,7 +34,11 @@ def njit(function: Function | None = None, **options: Any) -> Any:
 
 
 def kernel(
-    inputs: Inputs, numpy: Function | None = None, compared: bool = True, **sizes: int
+    inputs: Inputs,
+    numpy: Function | None = None,
+    compared: bool = True,
+    numba: bool = True,
+    **sizes: int,
 ) -> Function:
     """Times a function on `inputs(rng, size)` for each named size.
 
@@ -44,7 +48,7 @@ def kernel(
     """
 
     def register(function: Function) -> Function:
-        _kernels[function.__name__] = Kernel(function, inputs, sizes, numpy, compared)
+        _kernels[function.__name__] = Kernel(function, inputs, sizes, numpy, compared, numba)
         return function
 
     return register

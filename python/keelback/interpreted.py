@@ -68,7 +68,7 @@ def prepare(
             is_output = any(name == output for output, _ in outputs)
             if not is_output and [*map(id, _contents(value))] != [*map(id, was)]:
                 raise TypeError(
-                    f"an objmode block changed `{name}`, of which it has only a copy; declare its type"
+                    f"an objmode block changed `{name}`, which is a copy; declare its type"
                 )
         return found
 

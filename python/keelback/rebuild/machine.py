@@ -218,7 +218,7 @@ class Machine:
             self.stack.pop()
         elif isinstance(value, Updated) and ast.dump(value.target) == ast.dump(target):
             self.stack.pop()
-            self.emit(ast.AugAssign(target, value.op, value.operand))
+            self.emit(ast.AugAssign(target, value.op, value.operand))  # type: ignore[arg-type]
         else:
             self.emit(assign(target, self.pop()))
 
@@ -332,7 +332,7 @@ class Machine:
         if isinstance(self.stack[-1], Guarded):
             # Python 3.14 asks whether it may inline a builtin. The other branch calls it.
             self.take(2)
-            self.push(ast.Constant(NotImplemented))  # type: ignore[arg-type]
+            self.push(ast.Constant(NotImplemented))
         else:
             self.comparison(ast.IsNot if one.arg else ast.Is)
 

@@ -23,6 +23,7 @@ pub fn target() -> Target {
     Target { fma: is_x86_feature_detected!("fma"), vector_bytes, threads: true, vectorizes: true }
 }
 
+#[cfg(feature = "llvm")]
 pub fn initialize_llvm() {
     inkwell::targets::Target::initialize_x86(&inkwell::targets::InitializationConfig {
         asm_parser: false,

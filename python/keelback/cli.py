@@ -6,7 +6,7 @@ import platform
 from importlib import metadata
 
 import keelback
-from keelback import _native
+from keelback import _native, cache
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -15,7 +15,16 @@ def main(arguments: list[str] | None = None) -> int:
     parser.add_argument(
         "-s", "--sysinfo", action="store_true", help="describe this machine and installation"
     )
-    if parser.parse_args(arguments).sysinfo:
+    commands = parser.add_subparsers(dest="command")
+    caching = commands.add_parser("cache", help="show or clear the code that cache=True has stored")
+    caching.add_argument("action", nargs="?", choices=["clear"])
+    given = parser.parse_args(arguments)
+    if given.command == "cache":
+        try:
+            print(cache.clear() if given.action else cache.describe())
+        except OSError as error:
+            parser.exit(1, f"keelback: {error}\n")
+    elif given.sysinfo:
         for name, value in _system().items():
             print(f"{name:<20}{value}")
     else:

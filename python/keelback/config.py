@@ -19,5 +19,6 @@ def _threads(text: str | None) -> int:
 
 # Assigning to this one changes nothing; call `set_num_threads`.
 NUM_THREADS = _threads(os.environ.get("KEELBACK_NUM_THREADS"))
+CACHE_DIR = os.environ.get("KEELBACK_CACHE_DIR", "")
 DISABLE_JIT = _is_on("DISABLE_JIT")
 DEBUG_TYPEINFER = _is_on("DEBUG_TYPEINFER")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from keelback import _native, signatures
+from keelback import _native, cache, signatures
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,6 +13,7 @@ _FLAGS = {
     "nopython": False,
     "forceobj": False,
     "boundscheck": True,
+    "cache": False,
     "nogil": False,
     "parallel": False,
     "debug": False,
@@ -41,6 +42,7 @@ def complete(options: Mapping[str, Any]) -> dict[str, Any]:
             settings[name] = _checked(name, value)
     if settings["nopython"] and settings["forceobj"]:
         raise ValueError("forceobj=True runs the interpreter, which nopython mode never does")
+    settings["cache"] = cache.use() if settings["cache"] else None
     return settings
 
 

@@ -1,10 +1,12 @@
 //! The back ends, behind one interface.
 
+use std::cell::OnceCell;
 use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicI64, Ordering};
 
-use keelback_backend_native::{self as native, Generator, NativeHeap};
+use keelback_backend_native::{self as native, Cache, Generator, NativeHeap};
 use keelback_backend_wasm::{self as wasm, Instance};
+use keelback_compiler::Failure;
 use keelback_ir::low::{Module, Target};
 use keelback_runtime::{Context, Word};
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError};
@@ -14,13 +16,16 @@ use crate::environment::{Gil, Interpreter};
 use crate::marshal::Memory;
 use crate::marshal::guest::Guest;
 use crate::marshal::native::Native;
-use crate::package::Lean;
+use crate::package::{self, Lean};
+use crate::settings::Settings;
 
 /// Blocks that were still live when their instance's call was over.
 static LEAKED_IN_GUESTS: AtomicI64 = AtomicI64::new(0);
 
 #[derive(Clone, Copy)]
 pub enum Backend {
+    /// Cranelift, then LLVM.
+    Tiered,
     Native(Generator),
     Wasm,
 }
@@ -33,6 +38,8 @@ pub enum Executable {
 impl Backend {
     /// The first is the default.
     pub const NAMED: &[(&str, Self)] = &[
+        ("auto", Self::Tiered),
+        #[cfg(feature = "llvm")]
         ("llvm", Self::Native(Generator::Llvm)),
         ("cranelift", Self::Native(Generator::Cranelift)),
         ("wasm", Self::Wasm),
@@ -40,19 +47,78 @@ impl Backend {
 
     pub fn target(self) -> Target {
         match self {
+            Self::Tiered if native::HAS_LLVM => Generator::Llvm.target(),
+            Self::Tiered => Generator::Cranelift.target(),
             Self::Native(generator) => generator.target(),
             Self::Wasm => wasm::target(),
         }
     }
 
-    pub fn load(self, module: &Module) -> Result<Executable, String> {
-        match self {
-            Self::Native(generator) => {
-                native::Executable::compile(module, generator).map(Executable::Native).map_err(text)
+    fn load(self, module: &Module, cache: Option<&Cache>) -> Result<Executable, String> {
+        let native = match (self, cache) {
+            (Self::Tiered, _) => native::Executable::tiered(module, cache),
+            (Self::Native(Generator::Llvm), Some(cache)) => {
+                native::Executable::cached(module, cache)
             }
-            Self::Wasm => wasm::Executable::compile(module).map(Executable::Wasm).map_err(text),
+            (Self::Native(generator), _) => native::Executable::compile(module, generator),
+            (Self::Wasm, _) => {
+                return wasm::Executable::compile(module).map(Executable::Wasm).map_err(text);
+            }
+        };
+        native.map(Executable::Native).map_err(text)
+    }
+}
+
+/// A module, whose code is generated when it is first needed.
+pub struct Program {
+    pub module: Module,
+    backend: Backend,
+    cache: Option<Cache>,
+    executable: OnceCell<Executable>,
+}
+
+impl Program {
+    pub fn new(module: Module, settings: &Settings) -> Self {
+        let (backend, cache) = (settings.backend, settings.cache.clone());
+        Self { module, backend, cache, executable: OnceCell::new() }
+    }
+
+    #[inline]
+    pub fn executable(&self, py: Python<'_>) -> Lean<&Executable> {
+        match self.executable.get() {
+            Some(executable) => Ok(executable),
+            None => self.generate(py).map_err(|it| package::internal_error(py, &it).into()),
         }
     }
+
+    #[cold]
+    pub fn generate(&self, py: Python<'_>) -> Result<&Executable, String> {
+        let Self { module, backend, cache, .. } = self;
+        let load = || keelback_compiler::contain(|| backend.load(module, cache.as_ref()));
+        let loaded = py.detach(load).unwrap_or_else(|failure| match failure {
+            Failure::Internal(problem) => Err(problem),
+            Failure::Rejected(diagnostic) => Err(text(diagnostic)),
+        })?;
+        Ok(self.executable.get_or_init(|| loaded))
+    }
+
+    /// Whose code the next call starts in, and how many running functions have moved to LLVM's.
+    pub fn tier(&self) -> Option<(&'static str, u64)> {
+        Some(match self.executable.get()? {
+            Executable::Native(code) if code.generator() == Generator::Llvm => {
+                ("llvm", code.moves())
+            }
+            Executable::Native(code) => ("cranelift", code.moves()),
+            Executable::Wasm(_) => ("wasm", 0),
+        })
+    }
+}
+
+/// The linker sends this library's requests for destructors at exit here, where they are dropped.
+/// So the process can end at once while LLVM compiles, without pulling its tables from under it.
+#[unsafe(no_mangle)]
+extern "C" fn __wrap___cxa_atexit(_: *const (), _: *const (), _: *const ()) -> i32 {
+    0
 }
 
 pub fn assembly(module: &Module) -> Result<String, String> {

@@ -269,6 +269,10 @@ impl Dispatcher {
         self.state.get(py).settings.borrow().clone()
     }
 
+    pub fn is_being_decorated(&self, py: Python<'_>) -> bool {
+        self.state.get(py).is_being_decorated.get()
+    }
+
     /// Whether `name`, which is now `value`, is this dispatcher's own once the decorator returns.
     pub fn is_about_to_be(
         &self,
@@ -277,7 +281,7 @@ impl Dispatcher {
         value: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<bool> {
         let function = self.function(py);
-        if !self.state.get(py).is_being_decorated.get() || function.getattr("__name__")?.ne(name)? {
+        if !self.is_being_decorated(py) || function.getattr("__name__")?.ne(name)? {
             return Ok(false);
         }
         let Some(value) = value else { return Ok(true) };

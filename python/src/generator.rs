@@ -48,7 +48,7 @@ impl Generator {
     ) -> Lean<Bound<'py, PyAny>> {
         // SAFETY: only lifetimes change. See `Running` for why the GIL is held whenever it matters.
         let call: &Call<'_, 'static> = unsafe { std::mem::transmute(call) };
-        let mut memory = match &call.code.executable {
+        let mut memory = match call.code.program.executable(call.py)? {
             Executable::Native(_) => Kept::Native(Native::new(true, true)),
             Executable::Wasm(code) => {
                 Kept::Wasm(None, Box::into_raw(Box::new(backend::instantiate(code)?)))
@@ -104,7 +104,7 @@ fn already_running() -> PyErr {
 impl Running {
     fn step(&mut self, call: &Call<'_, 'static>) -> Lean<Option<Py<PyAny>>> {
         let Self { memory, arguments, state } = self;
-        match (memory, &call.code.executable) {
+        match (memory, call.code.program.executable(call.py)?) {
             (Kept::Native(native), Executable::Native(code)) => {
                 step(call, code, native, arguments, state)
             }

@@ -31,7 +31,9 @@ use pyo3::prelude::*;
 // Dispatchers and specializations rely on the GIL for their state.
 #[pymodule(gil_used = true)]
 mod _native {
-    use keelback_backend_native::threads;
+    use std::path::PathBuf;
+
+    use keelback_backend_native::{Cache, background, threads};
     use pyo3::prelude::*;
 
     #[pymodule_export]
@@ -81,6 +83,25 @@ mod _native {
     #[pyfunction]
     fn backends() -> Vec<&'static str> {
         backend::Backend::NAMED.iter().map(|(name, _)| *name).collect()
+    }
+
+    /// Waits until LLVM has compiled all that it was asked to.
+    #[pyfunction]
+    fn settle(py: Python<'_>) {
+        py.detach(background::settle);
+    }
+
+    /// Waits until the cache has all that is meant for it. Other background work is dropped.
+    #[pyfunction]
+    fn finish_caching(py: Python<'_>) {
+        py.detach(background::finish);
+    }
+
+    /// The path and the size of each entry.
+    #[pyfunction]
+    fn cache_entries(folder: PathBuf, most_bytes: u64) -> Vec<(PathBuf, u64)> {
+        let entries = Cache { folder, most_bytes }.entries();
+        entries.into_iter().map(|(path, data)| (path, data.len())).collect()
     }
 
     /// What the compiler assumes of this machine: its vector width in bytes, and fused multiply-add.

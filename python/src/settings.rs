@@ -1,5 +1,8 @@
 //! A dispatcher's options, which `keelback.options` has already checked.
 
+use std::path::PathBuf;
+
+use keelback_backend_native::Cache;
 use keelback_syntax::Name;
 use keelback_types::{Dialect, FastMath, Inlining, Options, Type};
 use pyo3::exceptions::PyValueError;
@@ -13,6 +16,7 @@ pub struct Settings {
     pub inlining: Inlining,
     pub locals: Vec<(Name, Type)>,
     pub backend: Backend,
+    pub cache: Option<Cache>,
     pub interpreter: Interpreter,
     pub nogil: bool,
     pub freeze_globals: bool,
@@ -45,6 +49,8 @@ pub struct Given<'py> {
     debug: bool,
     freeze_globals: bool,
     backend: String,
+    /// The folder, and its greatest size.
+    cache: Option<(PathBuf, u64)>,
 }
 
 impl Settings {
@@ -78,6 +84,7 @@ impl Settings {
                 (_, true) => Interpreter::Never,
                 _ => Interpreter::AsFallback,
             },
+            cache: given.cache.map(|(folder, most_bytes)| Cache { folder, most_bytes }),
             nogil: given.nogil,
             freeze_globals: given.freeze_globals,
             verify: given.debug || std::env::var_os("KEELBACK_VERIFY").is_some_and(|v| v == "1"),

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::slice;
 
 use keelback_compiler::{Compiled, Failure, Host, Signature};
-use keelback_ir::low::{ErrorId, Module};
+use keelback_ir::low::ErrorId;
 use keelback_runtime::{Context, Word};
 use keelback_syntax::{Diagnostic, Location};
 use keelback_types::Type;
@@ -17,7 +17,7 @@ use pyo3::types::PyTuple;
 use pyo3::{PyTraverseError, PyVisit};
 use rustc_hash::FxHashSet;
 
-use crate::backend::{self, Backend, Executable, Invocation, Machine};
+use crate::backend::{self, Backend, Executable, Invocation, Machine, Program};
 use crate::dispatcher::Dispatcher;
 use crate::environment::{self, Gil};
 use crate::generator::Generator;
@@ -45,8 +45,7 @@ struct Inner {
 }
 
 pub struct Code {
-    pub executable: Executable,
-    module: Module,
+    pub program: Program,
     pub interface: Interface,
     variables: Vec<(Location, Type)>,
     result_words: usize,
@@ -81,15 +80,16 @@ impl Specialization {
         if let Some(interruption) = findings.interruption {
             return Err(interruption);
         }
-        let (code, failure) =
-            match compiled.and_then(|c| Code::new(py, c, &settings, findings.shares_stream)) {
-                Ok(code) => (Some(code), None),
-                Err(Failure::Rejected(diagnostic)) => (None, Some(diagnostic)),
-                Err(Failure::Internal(problem)) if settings.interpreter == Interpreter::Never => {
-                    return Err(package::internal_error(py, &problem));
-                }
-                Err(Failure::Internal(problem)) => (None, Some(Diagnostic::new(problem))),
-            };
+        let (code, failure) = match compiled
+            .and_then(|c| Code::new(dispatcher, c, &settings, findings.shares_stream))
+        {
+            Ok(code) => (Some(code), None),
+            Err(Failure::Rejected(diagnostic)) => (None, Some(diagnostic)),
+            Err(Failure::Internal(problem)) if settings.interpreter == Interpreter::Never => {
+                return Err(package::internal_error(py, &problem));
+            }
+            Err(Failure::Internal(problem)) => (None, Some(Diagnostic::new(problem))),
+        };
         let this = Self(UnderGil::new(Inner {
             signature: signature.clone(),
             converted: RefCell::default(),
@@ -209,16 +209,17 @@ fn compile(
 
 impl Code {
     fn new(
-        py: Python<'_>,
+        dispatcher: &Bound<'_, Dispatcher>,
         compiled: Compiled,
         settings: &Settings,
         shares_stream: bool,
     ) -> Result<Self, Failure> {
         let Compiled { module, interface, variables } = compiled;
         let backend = settings.backend;
-        let executable = py.detach(|| {
-            keelback_compiler::contain(|| backend.load(&module))?.map_err(Failure::Internal)
-        })?;
+        let (py, program) = (dispatcher.py(), Program::new(module, settings));
+        if !dispatcher.get().is_being_decorated(py) {
+            program.generate(py).map_err(Failure::Internal)?;
+        }
         let inputs = || interface.params.iter().chain(interface.globals.iter().map(|(_, ty)| ty));
         let outputs = || interface.errors.values().chain([&interface.result]);
         let has_object = |ty: &Type| ty.mentions(&|inner| matches!(inner, Type::Object(_)));
@@ -226,8 +227,7 @@ impl Code {
         let keeps_texts = inputs().chain(outputs()).any(has_object);
         let keeps_arrays = interface.calls_interpreter() || keeps_texts || outputs().any(has_array);
         Ok(Self {
-            executable,
-            module,
+            program,
             variables,
             result_words: interface.result.leaf_count(),
             keeps_arrays,
@@ -257,11 +257,12 @@ pub struct Call<'a, 'py> {
 impl<'py> Call<'_, 'py> {
     #[inline]
     fn start(&self) -> Outcome<'py> {
-        let result = match &self.code.executable {
-            Executable::Native(code) => {
+        let result = match self.code.program.executable(self.py) {
+            Err(error) => Err(error),
+            Ok(Executable::Native(code)) => {
                 self.run(code, &mut Native::new(self.code.keeps_arrays, self.code.keeps_texts))
             }
-            Executable::Wasm(code) => backend::in_instance(code, |instance| {
+            Ok(Executable::Wasm(code)) => backend::in_instance(code, |instance| {
                 self.run(&(), &mut Guest::new(instance, self.values.iter().chain(self.hidden))?)
             }),
         };
@@ -423,12 +424,19 @@ impl Specialization {
             .collect())
     }
 
+    #[getter]
+    fn tier(&self, py: Python<'_>) -> PyResult<Option<(&'static str, u64)>> {
+        Ok(self.code(py)?.program.tier())
+    }
+
     fn llvm(&self, py: Python<'_>) -> PyResult<String> {
-        backend::llvm_ir(&self.code(py)?.module).map_err(|e| package::internal_error(py, &e))
+        backend::llvm_ir(&self.code(py)?.program.module)
+            .map_err(|e| package::internal_error(py, &e))
     }
 
     fn assembly(&self, py: Python<'_>) -> PyResult<String> {
-        backend::assembly(&self.code(py)?.module).map_err(|e| package::internal_error(py, &e))
+        backend::assembly(&self.code(py)?.program.module)
+            .map_err(|e| package::internal_error(py, &e))
     }
 
     /// Compiles again, to give the name and the text of each stage.

@@ -68,9 +68,27 @@ const COMMAND_LINE: &[&CStr] = &[
     x86::KEEP_CONDITIONAL_MOVES,
 ];
 
+thread_local!(static MACHINE: TargetMachine = host_machine());
+
 pub(crate) fn generate(module: &Module) -> Result<Image, Error> {
-    let entry = syntax::function_name(module, module.entry);
-    elf::link(&emit(module, FileType::Object)?, &entry)
+    link(&object(module)?, module)
+}
+
+pub(crate) fn object(module: &Module) -> Result<Vec<u8>, Error> {
+    emit(module, FileType::Object)
+}
+
+pub(crate) fn link(object: &[u8], module: &Module) -> Result<Image, Error> {
+    elf::link(object, &syntax::function_name(module, module.entry))
+}
+
+/// All that decides the module's [`object`]. The low IR is there as this build writes it for LLVM.
+pub(crate) fn recipe(module: &Module) -> Result<String, Error> {
+    MACHINE.with(|machine| {
+        let build = (env!("CARGO_PKG_VERSION"), llvm_version(), PIPELINE, COMMAND_LINE);
+        let cpu = (cpu_name(), machine.get_feature_string());
+        Ok(format!("{build:?} {cpu:?} {}", function::module_text(module, machine)?))
+    })
 }
 
 /// The module's LLVM IR, optimized.
@@ -103,7 +121,6 @@ fn with_optimized<T>(
     module: &Module,
     finish: impl FnOnce(&inkwell::module::Module<'_>, &TargetMachine) -> Result<T, Error>,
 ) -> Result<T, Error> {
-    thread_local!(static MACHINE: TargetMachine = host_machine());
     MACHINE.with(|machine| {
         // The parser stops at a NUL, which it expects just past the end of its buffer.
         let text = function::module_text(module, machine)? + "\0";

@@ -85,6 +85,7 @@ pub(crate) unsafe extern "C" fn fork(
         shares: shares.collect(),
         last_wanted: AtomicI64::new(i64::MAX),
         changed: AtomicU64::new(0),
+        spent: AtomicI64::new(0),
         failure: Mutex::new(None),
     };
     let caller = Cell::new(Some(caller));
@@ -101,7 +102,10 @@ pub(crate) unsafe extern "C" fn fork(
     );
 
     // SAFETY: the context is live.
-    unsafe { (*context).changed |= job.changed.into_inner() };
+    unsafe {
+        (*context).changed |= job.changed.into_inner();
+        (*context).fuel -= job.spent.into_inner();
+    }
     let Some(failure) = job.failure.into_inner().unwrap_or_else(PoisonError::into_inner) else {
         return true;
     };
@@ -125,6 +129,8 @@ struct Job {
     /// The index of the first task that is known to have failed.
     last_wanted: AtomicI64,
     changed: AtomicU64,
+    /// Fuel, which counts as the caller's, so that a loop of short parallel loops polls in time.
+    spent: AtomicI64,
     failure: Mutex<Option<Box<Failure>>>,
 }
 
@@ -174,8 +180,10 @@ impl Job {
                 }
             }
         }
-        // SAFETY: `prepare` set it.
-        if unsafe { (*pointer).changed } != 0 {
+        // SAFETY: `prepare` set them.
+        let (changed, fuel) = unsafe { ((*pointer).changed, (*pointer).fuel) };
+        self.spent.fetch_add(Context::FUEL_PER_POLL - fuel, Ordering::Relaxed);
+        if changed != 0 {
             self.changed.store(1, Ordering::Relaxed);
         }
         if let Some(panic) = embedder.panic {

@@ -1,7 +1,8 @@
 """A JIT compiler for numerical Python that gives Python's answer, or raises."""
 
-from keelback import config, errors, types
+from keelback import config, errors, experimental, types
 from keelback._native import VERSION, typeof
+from keelback.classes.jitclass import jitclass
 from keelback.decorators import jit, njit
 from keelback.dispatcher import Dispatcher
 from keelback.errors import KeelbackError, KeelbackWarning, TypingError
@@ -16,6 +17,7 @@ from keelback.types import (
     c16,
     complex64,
     complex128,
+    deferred_type,
     double,
     f4,
     f8,
@@ -66,8 +68,8 @@ __all__ = [
     "complex64",
     "complex128",
     "config",
-    "double",
-    "errors",
+    "deferred_type", "double",
+    "errors", "experimental",
     "f4",
     "f8",
     "float16",
@@ -87,7 +89,7 @@ __all__ = [
     "int_",
     "intc",
     "intp",
-    "jit",
+    "jit", "jitclass",
     "literal_unroll",
     "literally",
     "njit",

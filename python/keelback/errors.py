@@ -9,6 +9,10 @@ class TypingError(KeelbackError):
     """The function, or an argument, uses something that compiled code does not have."""
 
 
+class AmbiguousDispatch(TypingError):
+    """More than one method in a `scijitclass`'s table accepts a call."""
+
+
 class InternalError(KeelbackError):
     """A fault in Keelback."""
 

@@ -17,12 +17,3 @@ def acts_as_ndarray(cls: type) -> bool:
     bases = [base for base in cls.__mro__ if base not in (*np.memmap.__mro__, np.recarray)]
     meaningful = set(dir(np.ndarray)) - _HARMLESS
     return all(meaningful.isdisjoint(vars(base)) for base in bases)
-
-
-def has_own_text(exception: type) -> bool:
-    """Whether `str`, `repr` or `args` may show something other than the constructor's arguments."""
-    return issubclass(exception, (OSError, SyntaxError, UnicodeError)) or any(
-        base.__module__ != "builtins"
-        and not vars(base).keys().isdisjoint(("__new__", "__init__", "__str__", "__repr__", "args"))
-        for base in exception.__mro__
-    )

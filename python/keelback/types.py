@@ -281,6 +281,86 @@ class Tuple(BaseTuple):
         """`__new__` has done everything, and may have used up an iterator."""
 
 
+class BaseNamedTuple(BaseTuple):
+    def __init__(self, types: Iterable[Type], cls: Any) -> None:
+        types = _checked(types)
+        if not (isinstance(cls, type) and len(getattr(cls, "_fields", [])) == len(types)):
+            raise TypeError(f"{cls!r} is not a namedtuple of {len(types)} fields")
+        super().__init__(f"{cls.__name__}({', '.join(map(str, types))})", types)
+        self.instance_class: Any = cls
+        self.fields = self.instance_class._fields
+
+
+class NamedTuple(BaseNamedTuple):
+    """An instance of the namedtuple `cls`, with a type for each field."""
+
+
+class NamedUniTuple(BaseNamedTuple):
+    def __init__(self, dtype: Type, count: int, cls: type) -> None:
+        super().__init__([dtype] * _limited(count), cls)
+        self.dtype = dtype
+
+
+class EnumMember(Type):
+    def __init__(self, cls: type, dtype: Type | None = None) -> None:
+        super().__init__(f"{type(self).__name__.removesuffix('Member')}({cls.__name__})")
+        self.instance_class = cls
+
+
+class IntEnumMember(EnumMember):
+    pass
+
+
+def enum_member(cls: type) -> EnumMember:
+    return IntEnumMember(cls) if issubclass(cls, int) else EnumMember(cls)
+
+
+class ClassInstanceType(Type):
+    """An instance of a jitclass, and not of its subclasses."""
+
+    def __init__(self, class_type: Any, cls: type) -> None:
+        super().__init__(f"instance.jitclass.{cls.__name__}#{id(cls):x}")
+        self.class_type = class_type
+        self.instance_class = cls
+        self.classname = cls.__name__
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("struct", "jit_methods", "jit_static_methods", "jit_props"):
+            return getattr(self.class_type, name)
+        raise AttributeError(name)
+
+    def __reduce__(self) -> Any:
+        return getattr, (self.instance_class, "_numba_type_")
+
+
+class DeferredType(Type):
+    """Stands for the instances of a jitclass that is defined later."""
+
+    def __init__(self) -> None:
+        super().__init__(f"DeferredType#{id(self):x}")
+        self._defined: Type | None = None
+
+    def define(self, instance_type: Type) -> None:
+        if self._defined is not None:
+            raise TypeError("this deferred type is already defined")
+        if not isinstance(instance_type, ClassInstanceType):
+            raise TypeError(f"expected a jitclass's `instance_type`, not {instance_type!r}")
+        self._defined = instance_type
+
+    def get(self) -> Type:
+        if self._defined is None:
+            raise TypeError("a deferred type is used before its `define` has been called")
+        return self._defined
+
+
+class UnionType(Type):
+    """A value of any one of these types."""
+
+    def __init__(self, types: Iterable[Type]) -> None:
+        self.types = _checked(types)
+        super().__init__(f"Union[{', '.join(map(str, self.types))}]")
+
+
 class Optional(Type):
     """`None`, or a value of `type`."""
 
@@ -412,6 +492,7 @@ none = void = NoneType("none")
 unicode_type = string = UnicodeType("unicode_type")
 bytes_type = BytesType("bytes_type")
 optional = Optional
+deferred_type = DeferredType
 
 signed_domain = frozenset({int8, int16, int32, int64})
 unsigned_domain = frozenset({uint8, uint16, uint32, uint64})

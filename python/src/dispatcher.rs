@@ -375,7 +375,7 @@ impl Dispatcher {
             is_being_decorated: Cell::new(false),
         };
         Ok(Self {
-            slot: vectorcall::Slot::NEW,
+            slot: vectorcall::Slot::of::<Self>(),
             function: function.unbind(),
             specializations: PyList::empty(py).unbind(),
             frozen: PyDict::new(py).unbind(),
@@ -394,11 +394,7 @@ impl Dispatcher {
         arguments: &Bound<'py, PyTuple>,
         keywords: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let values: Values<'_> =
-            arguments.iter().chain(keywords.iter().flat_map(|k| k.values())).collect();
-        let names = keywords.map(|keywords| keywords.keys().to_tuple());
-        Self::call(this, Arguments { values: &values, keywords: names.as_ref() })
-            .map_err(|error| *error)
+        Arguments::unpack(arguments, keywords, |arguments| Self::call(this, arguments))
     }
 
     fn __get__<'py>(

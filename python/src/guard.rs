@@ -10,6 +10,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFunction, PyString, PyType};
 use pyo3::{PyTraverseError, PyVisit, ffi};
 
+use crate::classes::describe::Members;
 use crate::objects::Objects;
 use crate::parameters::{self, DefaultValue};
 use crate::{marshal, typing};
@@ -67,6 +68,9 @@ impl Guard {
             Place::Global { globals, builtins } => {
                 visit.call(&globals.dict).and_then(|()| visit.call(&builtins.dict))
             }
+            Place::Members(members) => {
+                visit.call(&members.class).and_then(|()| visit.call(&members.known))
+            }
             Place::Entry(entry) => visit.call(&entry.dict),
             Place::Attribute(object, _) | Place::Cell(object) => visit.call(object),
             Place::Default(function, _) | Place::Code(function) => visit.call(function),
@@ -89,6 +93,7 @@ pub enum Place {
     Cell(Py<PyAny>),
     Default(Py<PyFunction>, DefaultValue),
     Code(Py<PyFunction>),
+    Members(Members),
 }
 
 impl Place {
@@ -104,6 +109,7 @@ impl Place {
                 Bound::from_owned_ptr_or_opt(py, ffi::PyCell_Get(cell.as_ptr()))
             },
             Self::Default(function, default) => default.read(function.bind(py)),
+            Self::Members(members) => members.read(py),
             Self::Code(function) => Some(parameters::code_of(function.bind(py)).to_owned()),
         }
     }

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
+use keelback_compiler::class::{HostClass, Subject};
 use keelback_compiler::{Binding, Host, HostFunction, InterpretedBlock};
 use keelback_syntax::{Diagnostic, INVALID_SYNTAX, Location, Source, parse_function, tree};
 use keelback_types::{HostId, Inlining, Static, Type};
@@ -11,6 +12,8 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyFunction, PyString, PyType};
 use rustc_hash::FxHashSet;
 
+use crate::classes::describe::{self, Members};
+use crate::classes::{self, model::Model};
 use crate::dispatcher::Dispatcher;
 use crate::guard::{Entry, Expected, Guard, Key, Place};
 use crate::objects::Objects;
@@ -73,18 +76,10 @@ impl Host for LiveHost<'_, '_> {
     fn attribute(&self, namespace: HostId, name: &str) -> Result<Binding, Diagnostic> {
         let py = self.entry.py();
         let object = self.findings.borrow().objects.get(py, namespace);
-        if let Ok(class) = object.cast::<PyType>()
-            && name == "__mro__"
-        {
-            // A base that compiled code cannot name is one that it cannot ask about.
-            let objects = &mut self.findings.borrow_mut().objects;
-            let bases = class.mro().iter().flat_map(|base| objects.identify(&base));
-            return Ok(Binding::of(Type::tuple(bases)));
-        }
-        if object.is_instance_of::<PyType>() && name == "has_own_text" {
-            let test = py.import("keelback.subclasses").and_then(|it| it.getattr("has_own_text"));
-            let answer = self.check(test.and_then(|test| test.call1((&object,))?.is_truthy()))?;
-            return Ok(Binding::of(keelback_types::Static::Bool(answer)));
+        if object.is_instance_of::<PyType>() {
+            let key = (object.as_ptr().addr(), name.into());
+            let place = Place::Attribute(object.unbind(), PyString::intern(py, name).unbind());
+            return self.bind(key, place, None, || Diagnostic::new(format!("`{name}` is gone")));
         }
         // Asking first lets a lazy module import what it offers, and put it in its dict.
         let value = self.check(object.getattr_opt(name))?;
@@ -152,12 +147,50 @@ impl Host for LiveHost<'_, '_> {
     }
 
     fn default(&self, id: HostId, param: &str) -> Result<Binding, Diagnostic> {
-        let (function, dispatcher) = self.resolve(id);
         let missing = || Diagnostic::new(format!("the parameter `{param}` has lost its default"));
+        if let Some(class) = classes::find(self.entry.py(), id) {
+            let all =
+                classes::ask(class.py(), "defaults", &class).and_then(|it| Ok(it.cast_into()?));
+            let key = (class.as_ptr().addr(), format!("{param}=").into());
+            return self.bind(
+                key,
+                Place::Entry(Entry::new(self.check(all)?, param)),
+                None,
+                missing,
+            );
+        }
+        let (function, dispatcher) = self.resolve(id);
         let default = self.check(Parameters::of(&function))?.default_named(function.py(), param);
         let key = (function.as_ptr().addr(), param.into());
         let place = Place::Default(function.unbind(), default.ok_or_else(missing)?);
         self.bind(key, place, dispatcher.as_ref(), missing)
+    }
+
+    fn class(&self, id: HostId) -> Result<Arc<HostClass>, Diagnostic> {
+        let (py, mut objects) = (self.entry.py(), Objects::default());
+        let class = self.findings.borrow().objects.get(py, id);
+        let class = class.cast::<PyType>().expect("the id is a class's");
+        let described = self.check(describe::describe(class, &mut objects))?;
+        // A jitclass lets none of its methods change.
+        let members =
+            Model::of(class).is_err().then(|| self.check(Members::of(class))).transpose()?;
+        let mut findings = self.findings.borrow_mut();
+        findings.objects.include(py, &objects);
+        findings.guards.extend(members.map(|members| Guard {
+            key: (class.as_ptr().addr(), "__dict__".into()),
+            expected: Expected::Same(members.known.clone_ref(py)),
+            place: Place::Members(members),
+        }));
+        Ok(Arc::new(described))
+    }
+
+    fn accepts(&self, id: HostId, subject: Subject<'_>) -> Result<bool, Diagnostic> {
+        let predicate = self.findings.borrow().objects.get(self.entry.py(), id);
+        // A fault in the user's guard is theirs to see, with its traceback.
+        classes::predicates::call(&predicate, subject).map_err(|error| {
+            self.findings.borrow_mut().interruption.get_or_insert(error);
+            Diagnostic::new("a guard raised an exception")
+        })
     }
 }
 
@@ -256,7 +289,7 @@ impl<'a, 'py> LiveHost<'a, 'py> {
 
     fn check<T>(&self, result: PyResult<T>) -> Result<T, Diagnostic> {
         result.map_err(|error| {
-            let diagnostic = Diagnostic::new(error.value(self.entry.py()).to_string());
+            let diagnostic = package::reason(self.entry.py(), &error);
             if !error.is_instance_of::<PyException>(self.entry.py()) {
                 self.findings.borrow_mut().interruption.get_or_insert(error);
             }

@@ -7,6 +7,7 @@
 mod array;
 mod backend;
 mod callbacks;
+mod classes;
 mod dispatcher;
 mod dtypes;
 mod environment;
@@ -36,6 +37,10 @@ mod _native {
     use keelback_backend_native::{Cache, background, threads};
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use crate::classes::instance::{Field, Instance};
+    #[pymodule_export]
+    use crate::classes::{model::Model, predicates::accepts};
     #[pymodule_export]
     use crate::dispatcher::Dispatcher;
     #[pymodule_export]

@@ -1,18 +1,19 @@
 //! Objects that compiled code knows by identity: functions, classes, modules and dtypes.
 
+use std::cell::RefCell;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use keelback_compiler::{builtin, builtin_modules};
 use keelback_syntax::Diagnostic;
-use keelback_types::{Class, ClassKind, Home, HostId, Number, NumberKind, Origin, Static, Type};
-use pyo3::exceptions::{PyBaseException, PyTypeError};
+use keelback_types::{Class, Home, HostId, Number, NumberKind, Origin, Static, Type};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyFunction, PyType};
 use pyo3::{IntoPyObjectExt, PyTraverseError, PyVisit, intern};
 use rustc_hash::FxHashMap;
 
 use crate::dispatcher::Dispatcher;
-use crate::{array, dtypes, package, type_objects};
+use crate::{array, classes, dtypes, package, type_objects};
 
 /// The objects behind some [`HostId`]s. An id is an address, so it lasts while its object is here.
 #[derive(Default)]
@@ -26,7 +27,7 @@ fn builtins<T>(visit: impl FnOnce(&mut Builtins) -> T) -> T {
     visit(&mut KNOWN.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
-fn id_of(object: &Bound<'_, PyAny>) -> HostId {
+pub fn id_of(object: &Bound<'_, PyAny>) -> HostId {
     HostId(object.as_ptr().addr() as u64)
 }
 
@@ -38,7 +39,12 @@ impl Objects {
     }
 
     pub fn get<'py>(&self, py: Python<'py>, id: HostId) -> Bound<'py, PyAny> {
-        self.0[&id].bind(py).clone()
+        self.find(py, id).expect("whatever holds a type keeps its objects")
+    }
+
+    /// A declared type brings no objects of its own, as its declaration keeps its classes.
+    fn find<'py>(&self, py: Python<'py>, id: HostId) -> Option<Bound<'py, PyAny>> {
+        self.0.get(&id).map(|object| object.bind(py).clone()).or_else(|| classes::find(py, id))
     }
 
     pub fn clone_ref(&self, py: Python<'_>) -> Self {
@@ -59,8 +65,14 @@ impl Objects {
             }
             _ => None,
         };
-        let kept = self.0.iter().filter(|(id, _)| ty.mentions(&|inner| named(inner) == Some(**id)));
-        Self(kept.map(|(id, object)| (*id, object.clone_ref(py))).collect())
+        let kept = RefCell::new(Self::default());
+        ty.mentions(&|inner| {
+            named(inner)
+                .and_then(|id| self.find(py, id))
+                .inspect(|it| _ = kept.borrow_mut().keep(it));
+            false
+        });
+        kept.into_inner()
     }
 
     pub fn traverse(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
@@ -72,6 +84,9 @@ impl Objects {
         match ty {
             Type::Static(Static::Function(Home::Host(id)) | Static::Namespace(id)) => {
                 Some(*id == id_of(object))
+            }
+            Type::Static(Static::Class(class)) if let Some(id) = class.host() => {
+                Some(id == id_of(object))
             }
             _ => builtins(|known| known.get(&id_of(object)).map(|(_, known)| known == ty)),
         }
@@ -117,14 +132,11 @@ impl Objects {
             return Ok(ty);
         }
         if let Ok(class) = object.cast::<PyType>()
-            && class.is_subclass_of::<PyBaseException>().unwrap_or(false)
+            && let Some(known) =
+                classes::identify(class).map_err(|it| package::reason(object.py(), &it))?
         {
-            return Ok(Type::from(Static::Class(Arc::new(Class {
-                name: package::class_name(class).into(),
-                kind: ClassKind::Exception,
-                origin: Origin::Host(self.keep(object)),
-                fields: Vec::new(),
-            }))));
+            self.keep(object);
+            return Ok(Static::Class(known.class.clone()).into());
         }
         let subject = match (paths.first(), object.cast::<PyType>()) {
             (Some(path), _) => format!("`{}` is", path.trim_start_matches("builtins.")),

@@ -29,7 +29,16 @@ pub fn class_name(class: &Bound<'_, PyType>) -> String {
 }
 
 pub fn typing_error(py: Python<'_>, diagnostic: &Diagnostic) -> PyErr {
-    error(py, "keelback.errors.TypingError", render(py, diagnostic))
+    let class = match diagnostic.message.starts_with(keelback_compiler::class::AMBIGUOUS_CALL) {
+        true => "keelback.errors.AmbiguousDispatch",
+        false => "keelback.errors.TypingError",
+    };
+    error(py, class, render(py, diagnostic))
+}
+
+/// An exception's message, as the reason why something cannot be compiled.
+pub fn reason(py: Python<'_>, error: &PyErr) -> Diagnostic {
+    Diagnostic::new(error.value(py).to_string())
 }
 
 pub fn render(py: Python<'_>, diagnostic: &Diagnostic) -> String {

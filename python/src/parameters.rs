@@ -20,7 +20,19 @@ pub struct Arguments<'a, 'py> {
 }
 
 impl<'py> Arguments<'_, 'py> {
-    fn names(&self) -> &[Bound<'py, PyAny>] {
+    /// Gives `call` the arguments that an ordinary `__call__` got.
+    pub fn unpack<T>(
+        positional: &Bound<'py, PyTuple>,
+        keywords: Option<&Bound<'py, PyDict>>,
+        call: impl FnOnce(Arguments<'_, 'py>) -> Lean<T>,
+    ) -> PyResult<T> {
+        let values: Values<'_> =
+            positional.iter().chain(keywords.iter().flat_map(|k| k.values())).collect();
+        let names = keywords.map(|keywords| keywords.keys().to_tuple());
+        call(Arguments { values: &values, keywords: names.as_ref() }).map_err(|error| *error)
+    }
+
+    pub fn names(&self) -> &[Bound<'py, PyAny>] {
         self.keywords.map_or(&[], |names| names.as_slice())
     }
 

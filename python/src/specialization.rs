@@ -69,11 +69,13 @@ impl Specialization {
     pub fn new(
         dispatcher: &Bound<'_, Dispatcher>,
         signature: &Signature,
-        objects: Objects,
+        mut objects: Objects,
         restless: &FxHashSet<Key>,
     ) -> PyResult<(Self, Option<Diagnostic>)> {
         let py = dispatcher.py();
         let settings = dispatcher.get().settings(py);
+        let declared = Type::tuple(signature.params.iter().chain(&signature.result).cloned());
+        objects.include(py, &objects.named_by(py, &declared));
         let host = LiveHost::new(dispatcher, objects, restless);
         let compiled = compile(&host, signature, &settings, &mut |_, _| {});
         let findings = host.finish();
@@ -263,7 +265,10 @@ impl<'py> Call<'_, 'py> {
                 self.run(code, &mut Native::new(self.code.keeps_arrays, self.code.keeps_texts))
             }
             Ok(Executable::Wasm(code)) => backend::in_instance(code, |instance| {
-                self.run(&(), &mut Guest::new(instance, self.values.iter().chain(self.hidden))?)
+                let mut guest = Guest::new(instance, self.values.iter().chain(self.hidden))?;
+                let result = self.run(&(), &mut guest);
+                marshal::instances::unlink(&mut guest)?;
+                result
             }),
         };
         match result {

@@ -2,7 +2,7 @@
 
 use keelback_compiler::Signature;
 use keelback_types::{
-    ArrayType, BuiltinRecord, DType, Elements, Number, Order, Static, TextKind, Type,
+    ArrayType, BuiltinRecord, ClassKind, DType, Elements, Number, Order, Static, TextKind, Type,
 };
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -10,7 +10,7 @@ use pyo3::types::PyTuple;
 
 use crate::marshal::containers::Kind;
 use crate::marshal::containers::typing::container_type;
-use crate::{dtypes, package};
+use crate::{classes, dtypes, package};
 
 const CONTAINERS: [(Kind, &str, &str); 3] = [
     (Kind::List, "List", "ListType"),
@@ -42,6 +42,16 @@ pub fn to_python<'py>(py: Python<'py>, ty: &Type) -> PyResult<Bound<'py, PyAny>>
         Type::Tuple(items) => member(py, "Tuple")?.call1((all_to_python(py, items)?,)),
         Type::Union(members) if members.len() == 2 && members[0] == Type::NONE => {
             member(py, "Optional")?.call1((to_python(py, &members[1])?,))
+        }
+        Type::Object(of) | Type::Record(of)
+            if let Some(class) = of.class.host().and_then(|id| classes::find(py, id))
+                && !matches!(of.class.kind, ClassKind::Data | ClassKind::Exception) =>
+        {
+            match of.class.kind {
+                ClassKind::Jit => class.getattr("class_type")?.getattr("instance_type"),
+                ClassKind::Enum => member(py, "enum_member")?.call1((class,)),
+                _ => member(py, "NamedTuple")?.call1((all_to_python(py, &of.fields)?, class)),
+            }
         }
         Type::Object(object)
             if let Some(elements) = ty.elements()
@@ -84,7 +94,9 @@ pub fn as_element(object: &Bound<'_, PyAny>) -> Option<Type> {
 }
 
 pub fn as_text_kind(object: &Bound<'_, PyAny>) -> Option<TextKind> {
-    let is = |kind: &TextKind| member(object.py(), text_name(*kind)).is_ok_and(|it| it.is(object));
+    let is = |kind: &TextKind| {
+        member(object.py(), text_name(*kind)).is_ok_and(|it| it.get_type().is(object.get_type()))
+    };
     [TextKind::Str, TextKind::Bytes].into_iter().find(is)
 }
 
@@ -113,6 +125,20 @@ pub fn declared(object: &Bound<'_, PyAny>) -> PyResult<Type> {
         Ok(element.structure_size().map_or(element, |_| BuiltinRecord::Void.of(vec![cell])))
     } else if is("NoneType")? {
         Ok(Type::NONE)
+    } else if is("DeferredType")? {
+        declared(&object.call_method0("get")?)
+    } else if is("UnionType")? {
+        Ok(all_declared(&object.getattr("types")?)?
+            .iter()
+            .fold(Type::Never, |all, it| all.union(it)))
+    } else if let Some(class) = object.getattr_opt("instance_class")? {
+        let class = classes::required(&class)?;
+        Ok(match class.kind {
+            ClassKind::Jit => class.instance_type(),
+            ClassKind::Enum => Type::record(class, vec![Type::INT]),
+            ClassKind::NamedTuple => Type::record(class, all_declared(&object.getattr("types")?)?),
+            _ => return Err(PyTypeError::new_err(format!("the type {object} cannot be declared"))),
+        })
     } else if is("BaseTuple")? {
         Ok(Type::tuple(all_declared(&object.getattr("types")?)?))
     } else if is("Optional")? {

@@ -12,7 +12,7 @@ use crate::marshal::containers::shared::Container;
 use crate::marshal::containers::{self, Kind};
 use crate::marshal::{number, text, views};
 use crate::objects::Objects;
-use crate::{dtypes, package, streams};
+use crate::{classes, dtypes, package, streams};
 
 /// The optimizer relies on this to prove that index arithmetic cannot overflow.
 const LONGEST_AXIS: isize = 1 << 56;
@@ -58,12 +58,17 @@ impl From<Diagnostic> for Refusal {
 
 /// The type of a value that is passed at run time. `objects` keeps those that the type refers to.
 pub fn type_of(value: &Bound<'_, PyAny>, objects: &mut Objects) -> Result<Type, Refusal> {
-    Typer { objects, constant: false, items: 0, seen: FxHashMap::default() }.ty(value, 0)
+    Typer::new(objects).ty(value, 0)
 }
 
 /// The type of a value that is compiled in, in which ints, bools and texts are constants.
 pub fn constant_type(value: &Bound<'_, PyAny>, objects: &mut Objects) -> Result<Type, Refusal> {
-    Typer { objects, constant: true, items: 0, seen: FxHashMap::default() }.ty(value, 0)
+    Typer { constant: true, ..Typer::new(objects) }.ty(value, 0)
+}
+
+/// The type of a value that is put in a field.
+pub fn stored_type(value: &Bound<'_, PyAny>, objects: &mut Objects) -> Result<Type, Refusal> {
+    Typer { is_stored: true, ..Typer::new(objects) }.ty(value, 0)
 }
 
 /// Whether [`type_of`] gives `ty`. This is on the path of every call.
@@ -93,6 +98,12 @@ fn has_elements(array: &Array<'_>, element: &Type) -> bool {
 
 fn has_other_type(value: &Bound<'_, PyAny>, ty: &Type) -> bool {
     match ty {
+        Type::Object(of) | Type::Record(of)
+            if of.class.host().is_some()
+                && let Some(answer) = classes::typing::has_instance_type(value, of) =>
+        {
+            answer
+        }
         Type::Tuple(types) => value.cast_exact::<PyTuple>().is_ok_and(|items| {
             items.len() == types.len()
                 && items.as_slice().iter().zip(&types[..]).all(|(item, ty)| has_type(item, ty))
@@ -138,13 +149,57 @@ fn as_text<'a>(value: &'a Bound<'_, PyAny>) -> Option<&'a str> {
 
 pub struct Typer<'a> {
     pub objects: &'a mut Objects,
-    constant: bool,
+    pub constant: bool,
+    /// Whether the value is only put in a field, which an instance may be before it is complete.
+    pub is_stored: bool,
     items: usize,
     /// The types of the containers that may be reached again, by their addresses.
     seen: FxHashMap<usize, Type>,
 }
 
-impl Typer<'_> {
+impl<'a> Typer<'a> {
+    fn new(objects: &'a mut Objects) -> Self {
+        Self { objects, constant: false, is_stored: false, items: 0, seen: FxHashMap::default() }
+    }
+
+    pub fn items(
+        &mut self,
+        items: &Bound<'_, PyTuple>,
+        depth: usize,
+    ) -> Result<Vec<Type>, Refusal> {
+        self.items += items.len();
+        if self.items > MOST_ITEMS || depth >= DEEPEST_TUPLE {
+            let message =
+                format!("a tuple may hold {MOST_ITEMS} items in all, nested {DEEPEST_TUPLE} deep");
+            return Err(Diagnostic::new(message).help("use an array").into());
+        }
+        items.as_slice().iter().map(|item| self.ty(item, depth + 1)).collect()
+    }
+
+    /// The type of a container or a dataclass, which `find` gives if it has not been seen.
+    pub fn nested(
+        &mut self,
+        value: &Bound<'_, PyAny>,
+        depth: usize,
+        find: impl FnOnce(&mut Self) -> Result<Type, Refusal>,
+    ) -> Result<Type, Refusal> {
+        if depth >= DEEPEST_TUPLE {
+            let most = DEEPEST_TUPLE / CONTAINER_DEPTH;
+            let message = format!(
+                "containers and dataclasses may be nested {most} deep, and none may hold itself"
+            );
+            return Err(Diagnostic::new(message).help("make a recursive class a jitclass").into());
+        }
+        if let Some(ty) = self.seen.get(&value.as_ptr().addr()) {
+            return Ok(ty.clone());
+        }
+        let ty = find(self)?;
+        if depth > 0 {
+            self.seen.insert(value.as_ptr().addr(), ty.clone());
+        }
+        Ok(ty)
+    }
+
     /// The type of something in a container at `depth`.
     pub fn element(&mut self, value: &Bound<'_, PyAny>, depth: usize) -> Result<Type, Refusal> {
         let outer = (std::mem::take(&mut self.constant), std::mem::take(&mut self.items));
@@ -172,34 +227,18 @@ impl Typer<'_> {
             return Ok(Type::Array(array_type(array)?));
         }
         if let Ok(items) = value.cast_exact::<PyTuple>() {
-            self.items += items.len();
-            if self.items > MOST_ITEMS || depth >= DEEPEST_TUPLE {
-                let message = format!(
-                    "a tuple may hold {MOST_ITEMS} items in all, nested {DEEPEST_TUPLE} deep"
-                );
-                return Err(Diagnostic::new(message).help("use an array").into());
-            }
-            let types = items.as_slice().iter().map(|item| self.ty(item, depth + 1));
-            return Ok(Type::Tuple(types.collect::<Result<_, _>>()?));
+            return self.items(items, depth).map(Type::tuple);
         }
         if let Ok(typed) = value.cast::<Container>() {
             return Ok(Container::type_of(typed, self.objects));
         }
         if let Some(kind) = Kind::of(value) {
-            if depth >= DEEPEST_TUPLE {
-                let most = DEEPEST_TUPLE / CONTAINER_DEPTH;
-                let message =
-                    format!("containers may be nested {most} deep, and none may hold itself");
-                return Err(Diagnostic::new(message).into());
-            }
-            if let Some(ty) = self.seen.get(&value.as_ptr().addr()) {
-                return Ok(ty.clone());
-            }
-            let ty = self.container(kind, value, depth)?;
-            if depth > 0 {
-                self.seen.insert(value.as_ptr().addr(), ty.clone());
-            }
-            return Ok(ty);
+            return self.nested(value, depth, |typer| typer.container(kind, value, depth));
+        }
+        if let Some(known) =
+            classes::of_instance(value).map_err(|it| package::reason(value.py(), &it))?
+        {
+            return self.instance(&known, value, depth);
         }
         if let Some(kind) = streams::Kind::discover(value)? {
             return Ok(kind.ty().clone());

@@ -16,8 +16,45 @@ use crate::parameters::Arguments;
 #[repr(transparent)]
 pub struct Slot(ffi::vectorcallfunc);
 
+/// A class whose instances have a [`Slot`].
+pub trait Callable: Sized {
+    fn enter<'py>(
+        this: &Bound<'py, Self>,
+        arguments: Arguments<'_, 'py>,
+    ) -> Lean<Bound<'py, PyAny>>;
+}
+
+impl Callable for Dispatcher {
+    #[inline(always)]
+    fn enter<'py>(
+        this: &Bound<'py, Self>,
+        arguments: Arguments<'_, 'py>,
+    ) -> Lean<Bound<'py, PyAny>> {
+        if PROFILER.get().is_some_and(Profiler::is_active) {
+            return call_in_frame(this, arguments);
+        }
+        Self::call(this, arguments)
+    }
+}
+
 impl Slot {
-    pub const NEW: Self = Self(enter);
+    pub fn of<T: Callable>() -> Self {
+        Self(enter::<T>)
+    }
+
+    /// Makes calls of the instances of a jitclass, if it has any `__call__`, go through this slot.
+    pub fn offer(&self, instance: &Bound<'_, PyAny>) {
+        let class = instance.get_type_ptr();
+        // SAFETY: every instance of the class has its slot at this offset, and the `__call__` of a
+        // jitclass always does what the slot does.
+        unsafe {
+            if (*class).tp_call.is_some() {
+                (*class).tp_vectorcall_offset =
+                    (ptr::from_ref(self).addr() - instance.as_ptr().addr()) as isize;
+                (*class).tp_flags |= ffi::Py_TPFLAGS_HAVE_VECTORCALL;
+            }
+        }
+    }
 
     /// Makes the interpreter call instances of `dispatcher`'s class through this slot of theirs.
     /// PyO3 has no way to declare that, and before Python 3.12 subclasses do not inherit it.
@@ -44,29 +81,24 @@ impl Slot {
 
 /// To save time, PyO3 is not told that the GIL is held. It then puts off dropping any `Py`, so code
 /// below here that may drop one goes through `Python::attach`.
-unsafe extern "C" fn enter(
+unsafe extern "C" fn enter<T: Callable>(
     callable: *mut ffi::PyObject,
     values: *const *mut ffi::PyObject,
     count: usize,
     keywords: *mut ffi::PyObject,
 ) -> *mut ffi::PyObject {
-    // SAFETY: the interpreter holds the GIL, and lends a dispatcher and arguments in vectorcall's
+    // SAFETY: the interpreter holds the GIL, and lends a `T` and arguments in vectorcall's
     // form. A `Bound` is laid out as its pointer.
-    let (py, dispatcher, arguments) = unsafe {
+    let (py, this, arguments) = unsafe {
         let py = Python::assume_attached();
         let keywords = (!keywords.is_null())
             .then(|| Bound::ref_from_ptr(py, &keywords).cast_unchecked::<PyTuple>());
         let count = ffi::PyVectorcall_NARGS(count) as usize + keywords.map_or(0, |k| k.len());
         let values = if count == 0 { &[] } else { slice::from_raw_parts(values.cast(), count) };
-        let dispatcher = Bound::ref_from_ptr(py, &callable).cast_unchecked::<Dispatcher>();
-        (py, dispatcher, Arguments { values, keywords })
+        let this = Bound::ref_from_ptr(py, &callable).cast_unchecked::<T>();
+        (py, this, Arguments { values, keywords })
     };
-    let outcome = catch_unwind(AssertUnwindSafe(|| {
-        if PROFILER.get().is_some_and(Profiler::is_active) {
-            return call_in_frame(dispatcher, arguments);
-        }
-        Dispatcher::call(dispatcher, arguments)
-    }));
+    let outcome = catch_unwind(AssertUnwindSafe(|| T::enter(this, arguments)));
     match outcome {
         Ok(Ok(result)) => return result.into_ptr(),
         Ok(Err(error)) => error.restore(py),

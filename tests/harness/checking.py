@@ -24,8 +24,22 @@ class Checker:
         self.backend = backend
         self.dispatchers = {}
 
-    def check(self, function, /, *args, kwargs=None, ulps=0, rtol=0.0, atol=0.0, **jit_options):
-        """Returns a copy of the compiled result, or the exception if both runs raised."""
+    def check(
+        self,
+        function,
+        /,
+        *args,
+        kwargs=None,
+        reference=None,
+        ulps=0,
+        rtol=0.0,
+        atol=0.0,
+        **jit_options,
+    ):
+        """Returns a copy of the compiled result, or the exception if both runs raised.
+
+        Python runs `reference` instead, if that is given.
+        """
         __tracebackhide__ = True
         function = getattr(function, "py_func", function)
         # A lambda written inside a loop is a new function each time, with the same meaning.
@@ -38,7 +52,7 @@ class Checker:
         call = args, kwargs or {}
         with same_random_streams(), warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore", RuntimeWarning)
-            expected = Run.of(function, call)
+            expected = Run.of(reference or function, call)
         with no_leaks():
             actual = Run.of(self.dispatchers[key], call)
             faults = list(actual.differences(expected, Tolerance(ulps, rtol, atol)))

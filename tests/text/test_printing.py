@@ -9,8 +9,6 @@ import numpy as np
 import pytest
 from harness.numbers import samples
 
-from keelback import TypingError
-
 
 def show(x):
     print(x, (x,), type(x))
@@ -110,9 +108,8 @@ def test_exceptions(check):
         check(describe, n, "é")
 
 
-def test_an_exception_that_rewords_its_arguments_has_no_text(njit):
-    with pytest.raises(TypingError, match="text and `args` of Reworded"):
-        njit(lambda n: str(Reworded(n)))(1)
+def test_an_exception_may_reword_its_arguments(check):
+    check(lambda n: (str(Reworded(n)), repr(Reworded(n))), 1)
 
 
 def texts_of(a):

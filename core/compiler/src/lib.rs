@@ -3,7 +3,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use keelback_infer::{
-    Binding, Host, HostFunction, InterpretedBlock, Signature, builtin, builtin_modules, library,
+    Binding, Host, HostFunction, InterpretedBlock, Signature, builtin, builtin_modules, class,
+    keeps_kinds, library,
 };
 use keelback_ir::low::{Module, Target};
 pub use keelback_lower::Observer;

@@ -53,6 +53,11 @@ impl Arguments {
     }
 }
 
+pub(crate) fn keywords_type(fields: Vec<Name>, types: Vec<Type>) -> Type {
+    let (name, kind, origin) = (KEYWORDS.into(), ClassKind::Record, Origin::Builtin);
+    Type::record(Class { name, kind, origin, fields }.into(), types)
+}
+
 impl Frame<'_, '_> {
     pub fn arguments(
         &mut self,
@@ -145,13 +150,7 @@ impl Frame<'_, '_> {
             return Err(refuse(self, problem));
         }
         if takes_any {
-            let class = Class {
-                name: KEYWORDS.into(),
-                kind: ClassKind::Record,
-                origin: Origin::Builtin,
-                fields: others.keywords,
-            };
-            let ty = Type::record(class.into(), self.types(&others.values));
+            let ty = keywords_type(others.keywords, self.types(&others.values));
             bound[params.len() - 1] = Some(self.pack(ty, &others.values));
         }
         let complete =

@@ -13,6 +13,7 @@ use crate::compilation::Question;
 use crate::failure::{Flow, Stop, describe, describe_all};
 use crate::fold;
 use crate::frame::Frame;
+use crate::user::Lookup;
 
 impl Frame<'_, '_> {
     pub fn attribute(&mut self, object: Value, name: &Name) -> Flow<Value> {
@@ -23,6 +24,7 @@ impl Frame<'_, '_> {
 
     pub fn try_attribute(&mut self, object: Value, name: &Name) -> Flow<Option<Value>> {
         match self.ty(object).clone() {
+            Type::Static(Static::Class(class)) if class.host().is_some() => {}
             Type::Static(Static::Namespace(namespace)) => {
                 return self.ask(Question::Attribute, namespace, name).map(Some);
             }
@@ -42,6 +44,15 @@ impl Frame<'_, '_> {
                     return Ok(Some(member));
                 }
             }
+            ty if ty.is_a(ClassKind::Enum) => {}
+            ty if ty.is_exception() && ty.user_class().is_some() => {
+                if let Some(value) = self.exception_attribute(object, name)? {
+                    return Ok(Some(value));
+                }
+            }
+            Type::Object(of) if let Some(index) = of.class.host().and(of.class.field(name)) => {
+                return self.load_field(object, index).map(Some);
+            }
             Type::Record(_) if let Some(index) = self.field_index(object, name) => {
                 return Ok(Some(self.field(object, index)));
             }
@@ -51,17 +62,32 @@ impl Frame<'_, '_> {
             }
             _ => {}
         }
-        let Some(member) = self.member(object, name) else {
-            let name = self.constant_str(name);
-            return self.try_method(object, "__getattr__", &[name]);
-        };
-        let function = self.constant(Static::Function(Home::Library(member)));
-        if library().definition(member).kind == DefinitionKind::Attribute {
-            return self.call_positional(function, &[object]).map(Some);
+        match (self.user_member(object, name)?, self.member(object, name)) {
+            (Lookup::Found(value), _) => Ok(Some(value)),
+            (Lookup::Refused, _) => Ok(None),
+            (_, Some(member)) => self.library_member(object, member).map(Some),
+            _ if let Some(plain) = self.enum_operand(object)? => self.try_attribute(plain, name),
+            // Python looks special methods up on the class alone.
+            _ if name.starts_with("__") && self.ty(object).user_class().is_some() => Ok(None),
+            _ => {
+                let name = self.constant_str(name);
+                self.try_method(object, "__getattr__", &[name])
+            }
         }
+    }
+
+    pub fn library_member(&mut self, object: Value, member: LibraryId) -> Flow<Value> {
+        let function = self.constant(Static::Function(Home::Library(member)));
+        match library().definition(member).kind {
+            DefinitionKind::Attribute => self.call_positional(function, &[object]),
+            _ => Ok(self.bound_method(function, object)),
+        }
+    }
+
+    pub fn bound_method(&mut self, function: Value, object: Value) -> Value {
         let class = Class::builtin("builtins.method", ClassKind::BoundMethod);
         let fields = [function, object];
-        Ok(Some(self.pack(Type::record(class, self.types(&fields)), &fields)))
+        self.pack(Type::record(class, self.types(&fields)), &fields)
     }
 
     /// The host knows only the name of a constant such as `numpy.add`.
@@ -75,6 +101,10 @@ impl Frame<'_, '_> {
     pub fn set_attribute(&mut self, object: Value, name: &Name, value: Value) -> Flow<()> {
         let set = |frame: &mut Self, object: &[Value]| {
             let object = object[0];
+            if let Some(class) = frame.ty(object).user_class().cloned() {
+                frame.assign_member(object, &class, name, value)?;
+                return Ok(frame.constant(Static::None));
+            }
             if let (Type::Object(composite), Some(index)) =
                 (frame.ty(object), frame.field_index(object, name))
             {
@@ -85,7 +115,8 @@ impl Frame<'_, '_> {
             let arguments = [frame.constant_str(name), value];
             frame.try_method(object, "__setattr__", &arguments)?.ok_or_else(|| {
                 let owner = describe(frame.ty(object));
-                frame.error(format!("compiled code cannot assign to `{name}` of {owner}"))
+                (frame.error(format!("compiled code cannot assign to `{name}` of {owner}")))
+                    .for_lack_of_an_attribute()
             })
         };
         self.for_members(&[object], &set).map(drop)
@@ -113,8 +144,12 @@ impl Frame<'_, '_> {
 
     fn no_attribute(&self, object: Value, name: &str) -> Stop {
         let owner = describe(self.ty(object));
-        self.error(format!("{owner} has no attribute `{name}` in compiled code"))
-            .help("check the spelling and the table of supported functions")
+        let help = match self.ty(object).user_class() {
+            Some(_) => "check the spelling, and that the class declares it",
+            None => "check the spelling and the table of supported functions",
+        };
+        let error = self.error(format!("{owner} has no attribute `{name}` in compiled code"));
+        error.help(help).for_lack_of_an_attribute()
     }
 
     pub fn method(&mut self, object: Value, name: &str, arguments: &[Value]) -> Flow<Value> {
@@ -164,21 +199,35 @@ impl Frame<'_, '_> {
         name: &str,
         arguments: &[Value],
     ) -> Flow<Option<Value>> {
-        let Some(member) = self.member(object, name) else { return Ok(None) };
-        let function = self.constant(Static::Function(Home::Library(member)));
-        let result = self.call_positional(function, arguments)?;
+        let own = match self.ty(object).user_class() {
+            Some(_) => self.user_member(object, &name.into())?,
+            None => Lookup::Undefined,
+        };
+        let result = match (own, self.member(object, name)) {
+            (Lookup::Found(method), _) => self.call_positional(method, &arguments[1..])?,
+            (Lookup::Undefined, Some(member)) => {
+                let function = self.constant(Static::Function(Home::Library(member)));
+                self.call_positional(function, arguments)?
+            }
+            _ => return Ok(None),
+        };
         Ok((self.as_static(result) != Some(&Static::NotImplemented)).then_some(result))
     }
 
     pub fn item(&mut self, object: Value, index: Value) -> Flow<Value> {
         self.for_members(&[object, index], &|frame, operands| {
-            let (object, index) = (operands[0], operands[1]);
+            let (object, index) = (operands[0], frame.as_index(operands[0], operands[1])?);
             if let Some(id) = frame.named_constant(object) {
                 let constant = frame.definition(id)?;
                 return frame.item(constant, index);
             }
-            if let Some(item) = frame.constant_item(object, index)? {
-                return Ok(item);
+            let object = frame.operand_for(object, "__getitem__")?;
+            let is_sequence = frame.ty(object).items().is_some() || frame.ty(object).is_static();
+            if is_sequence && !frame.defines(object, "__getitem__")? {
+                let index = frame.enum_operand(index)?.unwrap_or(index);
+                if let Some(item) = frame.constant_item(object, index)? {
+                    return Ok(item);
+                }
             }
             if crate::classes::class_name(frame.ty(index)) == "builtins.slice"
                 && let Some(part) = frame.try_method(object, "__slice__", &[index])?
@@ -194,7 +243,8 @@ impl Frame<'_, '_> {
 
     pub fn set_item(&mut self, object: Value, index: Value, value: Value) -> Flow<()> {
         let set = |frame: &mut Self, operands: &[Value]| {
-            frame.try_method(operands[0], "__setitem__", &[operands[1], value])?.ok_or_else(|| {
+            let index = frame.as_index(operands[0], operands[1])?;
+            frame.try_method(operands[0], "__setitem__", &[index, value])?.ok_or_else(|| {
                 frame.error(format!(
                     "{} does not support item assignment",
                     describe(frame.ty(operands[0]))
@@ -204,10 +254,17 @@ impl Frame<'_, '_> {
         self.for_members(&[object, index], &set).map(drop)
     }
 
+    fn as_index(&mut self, object: Value, index: Value) -> Flow<Value> {
+        match matches!(self.ty(object), Type::Array(_)) && self.defines(index, "__index__")? {
+            true => self.method(index, "__index__", &[]),
+            false => Ok(index),
+        }
+    }
+
     /// A constant index or slice of a tuple or of a constant string.
     fn constant_item(&mut self, object: Value, index: Value) -> Flow<Option<Value>> {
         let (text, length): (Option<Vec<char>>, _) = match self.ty(object) {
-            Type::Tuple(items) => (None, items.len()),
+            ty if let Some(items) = ty.items() => (None, items.len()),
             Type::Static(Static::Str(text)) => (Some(text.chars().collect()), text.chars().count()),
             _ => return Ok(None),
         };

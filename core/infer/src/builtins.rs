@@ -15,12 +15,16 @@ const OWN: &[&str] = &[
     "builtins.getattr",
     "builtins.hasattr",
     "builtins.isinstance",
+    "builtins.issubclass",
     "builtins.len",
     "builtins.list",
     "builtins.object",
     "builtins.str",
+    "builtins.super",
     "builtins.tuple",
     "builtins.type",
+    "enum.IntEnum",
+    "enum.StrEnum",
     "numpy.ndarray",
 ];
 
@@ -47,7 +51,7 @@ pub fn builtin(path: &str) -> Option<Type> {
 /// The modules whose attributes [`builtin`] may know. Some of these names are classes.
 pub fn builtin_modules() -> impl Iterator<Item = &'static str> {
     let known = library().namespaces().iter().map(|name| name.as_str());
-    known.chain(["builtins", "numbers", "numpy", "numpy.exceptions", "numpy.linalg"])
+    known.chain(["builtins", "enum", "numbers", "numpy", "numpy.exceptions", "numpy.linalg"])
 }
 
 fn is_namespace(path: &str) -> bool {
@@ -80,8 +84,10 @@ impl Frame<'_, '_> {
     /// Applies a builtin that is answered from types, if this is one for these arguments.
     pub fn builtin_function(&mut self, path: &str, arguments: &[Value]) -> Flow<Option<Value>> {
         let constant = match (path.strip_prefix("builtins."), arguments) {
+            (Some("super"), _) => return self.super_object(arguments).map(Some),
+            (Some("len"), &[value]) if self.defines(value, "__len__")? => return Ok(None),
             (Some("len"), &[value]) => match self.ty(value) {
-                Type::Tuple(items) => Static::Int(items.len() as i128),
+                ty if let Some(items) = ty.items() => Static::Int(items.len() as i128),
                 Type::Static(Static::Str(text)) => Static::Int(text.chars().count() as i128),
                 Type::Static(Static::Bytes(bytes)) => Static::Int(bytes.len() as i128),
                 _ => return Ok(None),
@@ -115,9 +121,21 @@ impl Frame<'_, '_> {
                     ))
                 })?)
             }
+            (Some("issubclass"), &[class, base]) => {
+                let instance = match self.as_static(class) {
+                    Some(Static::Class(class)) => Some(Type::record(class.clone(), Vec::new())),
+                    Some(Static::Type(ty)) => Some((**ty).clone()),
+                    _ => None,
+                };
+                let answer = instance.and_then(|it| self.is_instance(&it, &self.ty(base).clone()));
+                Static::Bool(answer.ok_or_else(|| self.error("`issubclass` needs two classes"))?)
+            }
             (Some("callable"), &[value]) => Static::Bool(self.is_callable(value)),
             (Some("hasattr"), &[value, name]) => {
                 let name = self.constant_name(name)?;
+                if let Some(is_set) = self.has_field(value, &name)? {
+                    return Ok(Some(is_set));
+                }
                 let scratch = self.body.new_region([]);
                 let region = std::mem::replace(&mut self.region, scratch);
                 let found = matches!(self.try_attribute(value, &name), Ok(Some(_)));
@@ -126,6 +144,13 @@ impl Frame<'_, '_> {
             }
             (Some("getattr"), &[value, name]) => {
                 return self.attribute(value, &self.constant_name(name)?).map(Some);
+            }
+            (Some("getattr"), &[value, name, default])
+                if let Some(is_set) = self.has_field(value, &self.constant_name(name)?)? =>
+            {
+                let name = self.constant_name(name)?;
+                let read = |frame: &mut Self| frame.attribute(value, &name).map(Some);
+                return self.branch(is_set, read, |_| Ok(Some(default)));
             }
             (Some("getattr"), &[value, name, default]) => {
                 return Ok(Some(

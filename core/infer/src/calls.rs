@@ -102,6 +102,9 @@ impl Frame<'_, '_> {
                     frame.call_builtin(&path, &arguments.with_values(values))
                 }),
             },
+            Type::Static(Static::Class(class)) if class.host().is_some() => {
+                self.construct_users(&class, arguments)
+            }
             Type::Static(Static::Class(class)) => self.construct(class, arguments),
             Type::Record(record) if record.class.kind == ClassKind::BoundMethod => {
                 let (method, object) = (self.field(function, 0), self.field(function, 1));
@@ -111,6 +114,9 @@ impl Frame<'_, '_> {
                 let callee = self.compilation.callee(&ty, self.callee.options);
                 if let Some(callee) = callee.map_err(|refusal| self.report(refusal))? {
                     return self.call_function(function, &callee, &callee.tree.name, arguments);
+                }
+                if let Some(result) = self.call_through_table(function, arguments)? {
+                    return Ok(result);
                 }
                 match self.try_attribute(function, &"__call__".into())? {
                     Some(method) => self.call(method, arguments),
@@ -122,7 +128,8 @@ impl Frame<'_, '_> {
 
     /// Methods of numbers, arrays and types take no unions, so each member gets its own call.
     fn call_on_members(&mut self, method: Value, arguments: &Arguments) -> Flow<Value> {
-        if matches!(self.ty(arguments.values[0]), Type::Object(_)) {
+        let is_users = matches!(self.as_static(method), Some(Static::Function(Home::Host(_))));
+        if is_users || matches!(self.ty(arguments.values[0]), Type::Object(_)) {
             return self.call(method, arguments);
         }
         self.for_members(&arguments.values, &|frame, values| {
@@ -131,6 +138,11 @@ impl Frame<'_, '_> {
     }
 
     pub fn is_callable(&mut self, value: Value) -> bool {
+        if let Some(class) = self.ty(value).user_class().cloned() {
+            return self.described(&class).is_ok_and(|class| {
+                class.member("__call__").is_some() || !class.call_entries().is_empty()
+            });
+        }
         match self.ty(value) {
             _ if self.member(value, "__call__").is_some() => true,
             Type::Static(
@@ -184,7 +196,16 @@ impl Frame<'_, '_> {
         }
         let types = self.types(&values);
         let instance = match callee.home {
-            Home::Library(_) => self.instance(callee, types, None, &arguments.values)?,
+            Home::Library(_) => match self.instance(callee, types, None, &arguments.values) {
+                // Where a member of an `IntEnum` will not do as itself, its value may.
+                Err(Stop::Failed(_))
+                    if !self.in_library()
+                        && let Some(plain) = self.without_enums(arguments)? =>
+                {
+                    return self.call_function(function, callee, name, &plain);
+                }
+                outcome => outcome?,
+            },
             Home::Host(_) => {
                 let (params, instance) = self.user_instance(callee, types)?;
                 for (value, param) in values.iter_mut().zip(&params) {

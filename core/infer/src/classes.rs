@@ -1,11 +1,9 @@
 //! Which Python class each type is.
 
 use keelback_syntax::Name;
-use keelback_types::{BuiltinRecord, DType, Number, NumberKind, Origin, Static, Type};
+use keelback_types::{BuiltinRecord, ClassKind, DType, Number, NumberKind, Origin, Static, Type};
 use smol_str::format_smolstr;
 
-use crate::Binding;
-use crate::compilation::Question;
 use crate::exceptions::inherits;
 use crate::fold::identical;
 use crate::frame::Frame;
@@ -55,6 +53,13 @@ pub(crate) fn method_namespace(ty: &Type) -> Name {
         _ if ty.as_number().is_some() => "number",
         Type::Static(Static::Type(_)) => "type",
         _ if ty.is_exception() => "builtins.BaseException",
+        _ if ty.items().is_some() => "builtins.tuple",
+        _ if ty.is_a(ClassKind::Enum) => "enum.Enum",
+        _ if ty.user_class().is_some() => "keelback.instance",
+        Type::Static(Static::Class(class)) if class.kind == ClassKind::Enum => "enum.EnumType",
+        Type::Static(Static::Class(class)) if class.kind == ClassKind::NamedTuple => {
+            "keelback.namedtuple_class"
+        }
         _ if crate::generators::is_generator(ty) => "builtins.generator",
         Type::Static(Static::Builtin(_)) => "numpy.ufunc",
         _ => return class_name(ty),
@@ -84,14 +89,22 @@ impl Frame<'_, '_> {
             _ => return None,
         };
         let name = name_of_class(class)?;
-        if let Type::Record(of) | Type::Object(of) = ty
-            && let Origin::Host(own) = of.class.origin
-        {
-            let ancestors = self.compilation.ask(Question::Attribute, own, &"__mro__".into());
-            let Ok(Binding::Constant(Type::Tuple(ancestors), _)) = ancestors else { return None };
-            return Some(ancestors.iter().any(
-                |ancestor| matches!(ancestor, Type::Static(ancestor) if identical(ancestor, class)),
-            ));
+        if let Some(own) = ty.user_class().and_then(|own| own.host()) {
+            let ancestors = &self.compilation.class(own).ok()?.ancestors;
+            let is_tuple = name == "builtins.tuple" && ty.items().is_some();
+            let descends = |ancestor: &Static| match ancestor {
+                Static::Class(known) if known.origin == Origin::Builtin => {
+                    inherits(&known.name, &name)
+                }
+                _ => false,
+            };
+            return Some(
+                is_tuple
+                    || name == "builtins.object"
+                    || ancestors
+                        .iter()
+                        .any(|it| identical(&it.class, class) || descends(&it.class)),
+            );
         }
         let is_hosts =
             matches!(class, Static::Class(class) if matches!(class.origin, Origin::Host(_)));

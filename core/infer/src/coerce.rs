@@ -44,7 +44,7 @@ impl Frame<'_, '_> {
             {
                 self.run_time_text(value, kind)
             }
-            (Type::Tuple(_), Type::Tuple(_)) | (Type::Record(_), Type::Record(_))
+            (Type::Tuple(_) | Type::Record(_), Type::Tuple(_) | Type::Record(_))
                 if conversion_cost(&from, to).is_some() =>
             {
                 let fields = self.fields(value).into_iter().zip(to.parts().unwrap_or_default());

@@ -19,6 +19,7 @@ use crate::frame::Frame;
 use crate::generators::machine::{self, Machine};
 use crate::liveness::Locals;
 use crate::raised::Raised;
+use crate::user::model::HostClass;
 use crate::{Binding, Host, HostFunction, Signature};
 
 /// How deeply calls may nest while they are typed, which only endless specialization reaches.
@@ -49,9 +50,20 @@ pub(crate) struct Compilation<'h> {
     pub inner_functions: FxHashMap<(*const tree::Function, Span, usize), Arc<tree::Function>>,
     /// The generator expressions that may outlive their statement.
     pub lasting: FxHashSet<(*const Source, Span)>,
-    host_functions: FxHashMap<HostId, Result<Arc<HostFunction>, Diagnostic>>,
-    bindings: FxHashMap<(Question, HostId, Name), Result<Binding, Diagnostic>>,
+    pub known: Known,
+    /// How many compilations this one is [apart](Self::apart) from.
+    pub nested_trials: usize,
     locals: FxHashMap<*const tree::Function, Rc<Locals>>,
+}
+
+/// The host's answers, and what follows from those alone.
+#[derive(Default)]
+pub(crate) struct Known {
+    functions: FxHashMap<HostId, Result<Arc<HostFunction>, Diagnostic>>,
+    classes: FxHashMap<HostId, Result<Arc<HostClass>, Diagnostic>>,
+    bindings: FxHashMap<(Question, HostId, Name), Result<Binding, Diagnostic>>,
+    /// Why a method in a call table cannot be typed, by its name and arguments.
+    pub trials: FxHashMap<Vec<Type>, Option<String>>,
 }
 
 /// Something with a body that can be called.
@@ -140,8 +152,8 @@ impl<'h> Compilation<'h> {
             machines: FxHashMap::default(),
             inner_functions: FxHashMap::default(),
             lasting: FxHashSet::default(),
-            host_functions: FxHashMap::default(),
-            bindings: FxHashMap::default(),
+            known: Known::default(),
+            nested_trials: 0,
             locals: FxHashMap::default(),
         }
     }
@@ -154,33 +166,45 @@ impl<'h> Compilation<'h> {
             Diagnostic { wants_constant: failure.wants_constant, ..*failure.diagnostic }
                 .note(format!("while compiling {}({arguments})", callee.tree.name))
         };
+        let entry = self.settle(&callee, &signature.params, signature.result.as_ref());
+        let entry = entry.map_err(while_compiling)?;
+        self.build_machines();
+        self.interface.result = entry.result;
+        let Self { functions, receivers, interface, .. } = self;
+        Ok(Program { functions, entry: entry.id, receivers, interface })
+    }
+
+    /// Types the whole program until nothing that it assumed has changed.
+    pub fn settle(
+        &mut self,
+        callee: &Callee,
+        params: &[Type],
+        result: Option<&Type>,
+    ) -> Result<Instance, Failure> {
         for _ in 0..MAX_PROGRAM_PASSES {
             self.start_pass();
-            self.interface.params = self.open.arguments(&signature.params);
-            let entry =
-                self.instance(&callee, self.interface.params.clone(), signature.result.clone());
+            self.interface.params = self.open.arguments(params);
+            let entry = self.instance(callee, self.interface.params.clone(), result.cloned());
             let entry = entry
-                .and_then(|entry| self.stepping(&callee, entry))
-                .and_then(|entry| Ok(Instance { id: self.receiving(&callee, entry.id)?, ..entry }));
+                .and_then(|entry| self.stepping(callee, entry))
+                .and_then(|entry| Ok(Instance { id: self.receiving(callee, entry.id)?, ..entry }));
             if self.open.nests_endlessly {
-                return Err(while_compiling(unsettled(
-                    &callee,
-                    "makes a container that holds itself",
-                )));
+                return Err(unsettled(callee, "makes a container that holds itself"));
             }
             if !self.open.is_stale && !self.raised.is_stale(&self.interface) {
-                let entry = entry.map_err(while_compiling)?;
-                self.build_machines();
-                self.interface.result = entry.result;
-                return Ok(Program {
-                    functions: self.functions,
-                    entry: entry.id,
-                    receivers: self.receivers,
-                    interface: self.interface,
-                });
+                return entry;
             }
         }
-        Err(while_compiling(unsettled(&callee, "has containers whose types never settle")))
+        Err(unsettled(callee, "has containers whose types never settle"))
+    }
+
+    /// Works in a compilation that shares nothing with this one but what is [`Known`].
+    pub fn apart<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let (known, nested_trials) = (std::mem::take(&mut self.known), self.nested_trials + 1);
+        let mut other = Self { known, nested_trials, ..Self::new(self.host, self.target) };
+        let result = work(&mut other);
+        self.known = other.known;
+        result
     }
 
     fn start_pass(&mut self) {
@@ -244,7 +268,8 @@ impl<'h> Compilation<'h> {
                 (library().tree(id)?, home, caller, inlining, None)
             }
             &Type::Static(Static::Function(home @ Home::Host(id))) => {
-                let known = self.host_functions.entry(id).or_insert_with(|| self.host.function(id));
+                let known =
+                    self.known.functions.entry(id).or_insert_with(|| self.host.function(id));
                 let function = known.clone()?;
                 let options = function.options.unwrap_or(caller);
                 (function.tree.clone(), home, options, function.inlining, Some(function))
@@ -255,7 +280,7 @@ impl<'h> Compilation<'h> {
                 let declared = match closure.home {
                     // A parallel loop's variables are its function's.
                     Home::Host(id) if closure.tree.name == crate::parallel::NAME => {
-                        self.host_functions[&id].as_ref().ok()
+                        self.known.functions[&id].as_ref().ok()
                     }
                     _ => None,
                 };
@@ -368,7 +393,11 @@ impl<'h> Compilation<'h> {
             Question::Stream { is_shared } => self.host.stream(name, is_shared),
             Question::Default => self.host.default(of, name),
         };
-        self.bindings.entry((question, of, name.clone())).or_insert_with(ask).clone()
+        self.known.bindings.entry((question, of, name.clone())).or_insert_with(ask).clone()
+    }
+
+    pub fn class(&mut self, id: HostId) -> Result<Arc<HostClass>, Diagnostic> {
+        self.known.classes.entry(id).or_insert_with(|| self.host.class(id)).clone()
     }
 
     /// The index and type of a global that is passed with each call.

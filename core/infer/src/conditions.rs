@@ -168,6 +168,7 @@ impl Frame<'_, '_> {
             Type::Static(Static::Str(text)) => !text.is_empty(),
             Type::Static(Static::Bytes(bytes)) => !bytes.is_empty(),
             Type::Tuple(items) => !items.is_empty(),
+            ty if ty.user_class().is_some() => return self.truth_of_instance(value),
             Type::Number(_) => {
                 let zero = self.constant(Static::Int(0));
                 let differs = self.compare(CompareOp::Ne, value, zero)?;
@@ -182,6 +183,18 @@ impl Frame<'_, '_> {
             },
         };
         Ok(self.constant(Static::Bool(known)))
+    }
+
+    fn truth_of_instance(&mut self, value: Value) -> Flow<Value> {
+        for method in ["__bool__", "__len__"] {
+            if self.defines(value, method)? {
+                return self.method(value, method, &[]).and_then(|answer| self.truth(answer));
+            }
+        }
+        match self.enum_operand(value)? {
+            Some(plain) => self.truth(plain),
+            None => Ok(self.constant(Static::Bool(self.ty(value).items() != Some(&[])))),
+        }
     }
 
     pub fn negate(&mut self, holds: Value) -> Value {

@@ -82,7 +82,9 @@ impl Frame<'_, '_> {
     /// The items of a value, if their number is known at compile time.
     pub fn known_items(&mut self, value: Value) -> Flow<Option<Values>> {
         Ok(match self.ty(value).clone() {
-            Type::Tuple(_) => Some(self.fields(value)),
+            ty if ty.items().is_some() && !self.defines(value, "__iter__")? => {
+                Some(self.fields(value))
+            }
             Type::Static(Static::Str(text)) => {
                 Some(text.chars().map(|c| self.constant_str(c.encode_utf8(&mut [0; 4]))).collect())
             }

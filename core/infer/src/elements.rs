@@ -7,7 +7,7 @@
 use keelback_ir::Value;
 use keelback_syntax::tree::Function;
 use keelback_syntax::{Diagnostic, Location, Span};
-use keelback_types::{Elements, HostId, OpenId, Static, Type};
+use keelback_types::{ClassKind, Elements, HostId, OpenId, Static, Type};
 use rustc_hash::FxHashMap;
 
 use crate::coerce::Conversion;
@@ -28,10 +28,18 @@ pub(crate) struct OpenTypes {
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Place {
-    /// The nth container within a global, or else within the program's arguments.
-    Argument(Option<HostId>, usize),
+    /// The nth container within something that the host passes.
+    Argument(Holder, usize),
     /// `context` tells apart the specializations and unrolled copies of the source.
     Source { function: *const Function, span: Span, index: usize, context: Vec<Type> },
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Holder {
+    Arguments,
+    Global(HostId),
+    /// Any dataclass of this type, so that one which is reached twice is typed alike.
+    Instance(Type),
 }
 
 #[derive(Clone)]
@@ -71,16 +79,20 @@ impl OpenTypes {
 
     pub fn arguments(&mut self, types: &[Type]) -> Vec<Type> {
         let mut count = 0;
-        types.iter().map(|ty| self.argument(None, ty, &mut count)).collect()
+        types.iter().map(|ty| self.argument(&Holder::Arguments, ty, &mut count)).collect()
     }
 
     pub fn global(&mut self, key: HostId, ty: &Type) -> Type {
-        self.argument(Some(key), ty, &mut 0)
+        self.argument(&Holder::Global(key), ty, &mut 0)
     }
 
     /// The type with each container that the host left open given a place.
-    fn argument(&mut self, global: Option<HostId>, ty: &Type, count: &mut usize) -> Type {
-        let ty = ty.map_inner(&mut |inner| self.argument(global, inner, count));
+    fn argument(&mut self, holder: &Holder, ty: &Type, count: &mut usize) -> Type {
+        if ty.is_a(ClassKind::Data) {
+            let (holder, mut count) = (Holder::Instance(ty.clone()), 0);
+            return ty.map_inner(&mut |field| self.argument(&holder, field, &mut count));
+        }
+        let ty = ty.map_inner(&mut |inner| self.argument(holder, inner, count));
         match &ty {
             Type::Static(Static::Elements(given))
                 if let Some(id) = given.open
@@ -88,7 +100,7 @@ impl OpenTypes {
             {
                 *count += 1;
                 let which = if id == OpenId::ARGUMENT { *count } else { id.0 as usize };
-                let known = self.at(Place::Argument(global, which));
+                let known = self.at(Place::Argument(holder.clone(), which));
                 let elements = self.admit(&known, &given.types, None).unwrap_or(known);
                 self.note_built(&elements);
                 elements.into()

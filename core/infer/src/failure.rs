@@ -20,6 +20,8 @@ pub(crate) struct Failure {
     pub wants_constant: bool,
     /// The code is right for these types, and only a constant is missing.
     pub needs_constant: bool,
+    /// Python would raise `AttributeError` here, rather than `TypeError`.
+    pub lacks_attribute: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +41,10 @@ impl Stop {
 
     pub fn for_lack_of_a_constant(self) -> Self {
         self.amend(|failure| (failure.wants_constant, failure.needs_constant) = (true, true))
+    }
+
+    pub fn for_lack_of_an_attribute(self) -> Self {
+        self.amend(|failure| failure.lacks_attribute = true)
     }
 
     pub fn amend(mut self, change: impl FnOnce(&mut Failure)) -> Self {
@@ -62,6 +68,7 @@ impl Failure {
             blame,
             wants_constant: false,
             needs_constant: false,
+            lacks_attribute: false,
         }
     }
 
@@ -83,7 +90,7 @@ impl Failure {
             diagnostic.help = Some("convert the values to types that it supports".into());
         }
         diagnostic.labels.push(Label { location, message: describe_all(arguments) });
-        self.blame = Blame::User;
+        (self.blame, self.lacks_attribute) = (Blame::User, false);
     }
 }
 

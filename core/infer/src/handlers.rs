@@ -15,7 +15,7 @@ use crate::frame::Frame;
 use crate::joins::{Edge, Mixing};
 use crate::jumps::Jump;
 use crate::liveness::Point;
-use crate::loops::Step;
+use crate::loops::{Iteration, Step};
 use crate::variables::{Slot, Variable};
 
 impl<'c, 'h> Frame<'c, 'h> {
@@ -33,7 +33,7 @@ impl<'c, 'h> Frame<'c, 'h> {
         };
         match finally {
             [] => guarded(self),
-            _ => self.try_finally(statement, &guarded, &|frame| frame.statements(finally)),
+            _ => self.try_finally(statement, &guarded, &|frame| frame.statements(finally), None),
         }
     }
 
@@ -51,7 +51,18 @@ impl<'c, 'h> Frame<'c, 'h> {
                 .at(item.manager.span, |frame| frame.method(manager, "__exit__", &[none; 3]))
                 .map(drop)
         };
-        self.try_finally(statement, &|frame| frame.with(statement, inner, body), &exit)
+        let exit_with = |frame: &mut Self, exception: Value| {
+            let class_of =
+                |frame: &mut Self, it: &[Value]| frame.call_builtin("builtins.type", &it.into());
+            let (class, traceback) =
+                (frame.split(&[exception], 0, &class_of)?, frame.constant(Static::None));
+            frame.span = item.manager.span;
+            frame.method(manager, "__exit__", &[class, exception, traceback])
+        };
+        // None of the library's managers looks at the exception.
+        let is_users = self.ty(manager).members().iter().any(|ty| ty.user_class().is_some());
+        let guarded = |frame: &mut Self| frame.with(statement, inner, body);
+        self.try_finally(statement, &guarded, &exit, is_users.then_some(&exit_with))
     }
 
     pub fn reraise(&mut self) -> Flow<()> {
@@ -234,20 +245,32 @@ impl<'c, 'h> Frame<'c, 'h> {
     }
 
     /// Types `last` once for each way in which `guarded` is left. Each kind of jump first leaves a
-    /// block of its own around the `Try`, so that `last` runs outside it.
+    /// block of its own around the `Try`, so that `last` runs outside it. After a failure,
+    /// `suppresses` runs instead if it is given, and says whether the exception ends there.
     fn try_finally(
         &mut self,
         statement: &Stmt,
         guarded: Step<'_, 'c, 'h>,
         last: Step<'_, 'c, 'h>,
+        suppresses: Option<Iteration<'_, 'c, 'h, Value>>,
     ) -> Flow<()> {
         let (point, waiting) = (Point::Finally(statement.span), self.waiting());
-        let mut jumps = Vec::new();
+        let (mut jumps, mut ends) = (Vec::new(), Vec::new());
         let assigned = self.assigned_by(std::slice::from_ref(statement));
         let (mut construct, end) = self.guard(&assigned, point, guarded, |frame, errors| {
             jumps = frame.take_since(&waiting);
             let exception = frame.catch(&errors)?;
-            last(frame)?;
+            match suppresses {
+                Some(suppresses) => {
+                    let answer = suppresses(frame, exception).and_then(|it| frame.truth(it))?;
+                    let go_on = |frame: &mut Self| {
+                        ends.push(frame.edge(frame.region, None));
+                        Err(Stop::Diverged)
+                    };
+                    frame.branch(answer, go_on, |_| Ok(None))?;
+                }
+                None => last(frame)?,
+            }
             frame.raise_again(exception).map(|()| None)
         })?;
         if let Some((Jump::Yield, yields)) = jumps.last() {
@@ -259,7 +282,6 @@ impl<'c, 'h> Frame<'c, 'h> {
 
         let before = self.variables.clone();
         let mut inner = None;
-        let mut ends = Vec::new();
         let jumps = jumps.into_iter().map(|(jump, edges)| (Some(jump), edges));
         for (jump, edges) in std::iter::once((None, end.into_iter().collect())).chain(jumps) {
             let (region, _) = self.arm(|frame| {

@@ -7,6 +7,7 @@ use keelback_syntax::{Diagnostic, Name, tree};
 use keelback_types::{HostId, Inlining, Options, Type};
 
 use crate::Signature;
+use crate::user::model::{HostClass, Subject};
 
 /// Called on the compiling thread, with no lock held, so an answer may re-enter the compiler.
 /// One compilation asks each question once.
@@ -14,18 +15,26 @@ pub trait Host {
     /// The source and options of a `Static::Function(Home::Host(function))`.
     fn function(&self, function: HostId) -> Result<Arc<HostFunction>, Diagnostic>;
 
-    /// What `name` means in `function`: a closure variable, a global or a builtin.
+    /// What `name` means in `function`: a closure variable, a global or a builtin. In a method,
+    /// `__class__` is the class whose body holds it.
     fn global(&self, function: HostId, name: &str) -> Result<Binding, Diagnostic>;
 
-    /// An attribute of a `Static::Namespace`.
+    /// An attribute of a `Static::Namespace`, or a `Member::Value` of a class.
     fn attribute(&self, namespace: HostId, name: &str) -> Result<Binding, Diagnostic>;
 
     /// The generator behind the module `"numpy"` or `"python"`, as a variable of the library's
     /// class for it. Unless it `is_shared`, it is one that only compiled code draws from.
     fn stream(&self, module: &str, is_shared: bool) -> Result<Binding, Diagnostic>;
 
-    /// The default of `function`'s parameter, which the tree says that it has.
+    /// The default of `function`'s parameter, which the tree says that it has. Of a class, the
+    /// default of a field, or the value of an enum's member.
     fn default(&self, function: HostId, param: &str) -> Result<Binding, Diagnostic>;
+
+    /// The definition of a class whose origin is `Origin::Host(class)`.
+    fn class(&self, class: HostId) -> Result<Arc<HostClass>, Diagnostic>;
+
+    /// What a `Guard::Host` or a `Test::Host` says. This may be asked more than once.
+    fn accepts(&self, predicate: HostId, subject: Subject<'_>) -> Result<bool, Diagnostic>;
 
     /// Something to call with the block's inputs, and the types of the outputs that it gives.
     fn interpreted(&self, _: &InterpretedBlock) -> Result<(HostId, Vec<Type>), Diagnostic> {

@@ -310,8 +310,12 @@ impl Frame<'_, '_> {
                 return outcome;
             };
             let message = failure.diagnostic.message.clone();
+            let class = match failure.lacks_attribute {
+                true => "builtins.AttributeError",
+                false => "builtins.TypeError",
+            };
             refusal.set(Some(failure));
-            frame.raise_builtin("builtins.TypeError", &message)
+            frame.raise_builtin(class, &message)
         });
         match refusal.take() {
             Some(failure) if !any_typed.get() || failure.needs_constant => {

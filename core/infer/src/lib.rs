@@ -41,6 +41,7 @@ mod raised;
 mod signature;
 mod statements;
 mod templates;
+mod user;
 mod variables;
 
 use keelback_ir::low::Target;
@@ -51,7 +52,36 @@ use keelback_types::typed::Program;
 pub use builtins::{builtin, builtin_modules};
 pub use host::{Binding, Host, HostFunction, InterpretedBlock};
 pub use keelback_library::library;
-pub use signature::Signature;
+pub use signature::{Signature, keeps_kinds};
+
+/// What a host needs to describe users' classes, and to work with their instances.
+pub mod class {
+    use std::sync::Arc;
+
+    use keelback_ir::low::Target;
+    use keelback_syntax::Diagnostic;
+    use keelback_types::{Class, Composite};
+
+    use crate::Host;
+    use crate::compilation::Compilation;
+    pub use crate::user::layout::{flag, unset, wrong_type};
+    pub use crate::user::model::*;
+    pub use crate::user::table::{AMBIGUOUS_CALL, Call, Selection};
+
+    /// The fields in the block of a jitclass's instance: its own, then their [`flag`]s.
+    pub fn layout(
+        host: &dyn Host,
+        class: &Arc<Class>,
+        target: Target,
+    ) -> Result<Arc<Composite>, Diagnostic> {
+        Compilation::new(host, target).layout(class)
+    }
+
+    /// The method that a call of an instance runs. It is an error if several might.
+    pub fn select(host: &dyn Host, call: &Call, target: Target) -> Result<Selection, Diagnostic> {
+        Compilation::new(host, target).select(call)
+    }
+}
 
 /// Types `function` for `signature`, along with everything that it calls.
 pub fn infer(

@@ -21,7 +21,7 @@ const MAX_UNROLLED: usize = 4;
 const MAX_UNROLLED_TEXT: usize = 32;
 
 /// Types one iteration, given its item or its index.
-pub(crate) type Iteration<'a, 'c, 'h> = &'a dyn Fn(&mut Frame<'c, 'h>, Value) -> Flow<()>;
+pub(crate) type Iteration<'a, 'c, 'h, T = ()> = &'a dyn Fn(&mut Frame<'c, 'h>, Value) -> Flow<T>;
 
 pub(crate) type Step<'a, 'c, 'h> = &'a dyn Fn(&mut Frame<'c, 'h>) -> Flow<()>;
 
@@ -123,6 +123,9 @@ impl<'c, 'h> Frame<'c, 'h> {
         if crate::generators::is_generator(self.ty(iterable)) {
             return self.consume(iterable, header, each);
         }
+        if let Some(iterator) = self.user_iterator(iterable)? {
+            return self.iterate(iterator, header, each);
+        }
         if let Some(items) = self.items_to_unroll(iterable)? {
             return items.into_iter().try_for_each(|item| self.unrolled(header, item, each));
         }
@@ -169,7 +172,7 @@ impl<'c, 'h> Frame<'c, 'h> {
     }
 
     fn widen_tuple(&mut self, value: Value) -> Flow<Value> {
-        if matches!(self.ty(value), Type::Tuple(_)) { self.widen(value) } else { Ok(value) }
+        if self.ty(value).items().is_some() { self.widen(value) } else { Ok(value) }
     }
 
     fn unrolled(&mut self, header: &Header, item: Value, each: Iteration<'_, 'c, 'h>) -> Flow<()> {

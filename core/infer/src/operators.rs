@@ -27,8 +27,9 @@ impl Frame<'_, '_> {
             {
                 return Ok(frame.constant(folded));
             }
-            let result =
-                frame.try_method(operand[0], &format_smolstr!("__{}__", op.name()), &[])?;
+            let method = format_smolstr!("__{}__", op.name());
+            let plain = frame.operand_for(operand[0], &method)?;
+            let result = frame.try_method(plain, &method, &[])?;
             result.ok_or_else(|| frame.bad_operands(op.symbol(), operand))
         })
     }
@@ -156,6 +157,7 @@ impl Frame<'_, '_> {
             let mirror = match op {
                 CompareOp::Is => return frame.identity(left, right),
                 CompareOp::In => {
+                    let right = frame.operand_for(right, "__contains__")?;
                     let found = frame.try_method(right, "__contains__", &[left])?;
                     return frame.truth(found.ok_or_else(|| frame.bad_operands("in", operands))?);
                 }
@@ -190,6 +192,7 @@ impl Frame<'_, '_> {
         left: Value,
         right: Value,
     ) -> Flow<Option<Value>> {
+        let (left, right) = self.plain_operands(name, reflected, left, right)?;
         let is_number = |frame: &Self, value| frame.ty(value).as_number().is_some();
         if is_number(self, left) && is_number(self, right) {
             let (left, right) = self.number_operands(name, left, right)?;
@@ -209,6 +212,24 @@ impl Frame<'_, '_> {
             }
         }
         Ok(None)
+    }
+
+    /// Members of an `IntEnum` stand for their values, unless the user has defined the operator.
+    fn plain_operands(
+        &mut self,
+        name: &str,
+        reflected: &str,
+        left: Value,
+        right: Value,
+    ) -> Flow<(Value, Value)> {
+        if self.ty(left).user_class().or(self.ty(right).user_class()).is_none()
+            || self.defines(left, &format_smolstr!("__{name}__"))?
+            || self.defines(right, &format_smolstr!("__{reflected}__"))?
+            || name == "mod" && self.ty(left).text_kind().is_some()
+        {
+            return Ok((left, right));
+        }
+        Ok((self.enum_operand(left)?.unwrap_or(left), self.enum_operand(right)?.unwrap_or(right)))
     }
 
     /// Constants become variables where that loses nothing, so `x + 1` and `x + 2` share their code.

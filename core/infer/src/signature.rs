@@ -29,13 +29,17 @@ fn total_cost(from: &[Type], to: &[Type]) -> Option<u64> {
 }
 
 /// Whether a `from` can be passed as a declared `to` with at most its precision lost.
-pub(crate) fn keeps_kinds(from: &Type, to: &Type) -> bool {
+pub fn keeps_kinds(from: &Type, to: &Type) -> bool {
     let drops_kind = |(from, to): (Number, Number)| {
         Number { python: true, ..from }.promote(to).dtype != to.dtype
     };
     match (from, to) {
-        (Type::Tuple(from), Type::Tuple(to)) if from.len() == to.len() => {
-            from.iter().zip(&**to).all(|(from, to)| keeps_kinds(from, to))
+        _ if let (Some(ours), Some(theirs)) = (from.items(), to.items()) => {
+            conversion_cost(from, to).is_some()
+                && ours.iter().zip(theirs).all(|(from, to)| keeps_kinds(from, to))
+        }
+        (_, Type::Union(members)) if from.members().len() == 1 => {
+            members.iter().any(|member| keeps_kinds(from, member))
         }
         _ => {
             conversion_cost(from, to).is_some()
@@ -61,6 +65,9 @@ pub(crate) fn conversion_cost(from: &Type, to: &Type) -> Option<u64> {
         }
         (_, Type::Number(to)) => number_cost(from.as_number()?, *to),
         (Type::Tuple(from), Type::Tuple(to)) => total_cost(from, to),
+        (_, Type::Tuple(to)) if let Some(named) = from.items() => {
+            total_cost(named, to).map(|cost| cost + WIDER)
+        }
         (Type::Record(from), Type::Record(to)) if from.class == to.class => {
             total_cost(&from.fields, &to.fields)
         }

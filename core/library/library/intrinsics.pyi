@@ -191,9 +191,6 @@ def own_class_name(value: Value) -> str:
 def name_of_class(of: Value) -> str:
     """The dotted name of a class or a builtin, without "builtins."."""
 
-def has_own_text(exception: Value) -> bool:
-    """Whether its class may show something other than the arguments that it was called with."""
-
 # Arrays. `typed::Op` gives the meanings. No axis is longer than 2**56.
 
 def view(data: Pointer, shape: Shape, strides: Shape, order: str, writable: bool) -> Array: ...
@@ -240,7 +237,15 @@ def builtin_record(name: str, *fields: Value) -> Value:
     """A time, structure, structured scalar or buffer. `BuiltinRecord` gives their fields."""
 
 def fields_of(record: Value) -> tuple[Value, ...]: ...
-def field_names(record: Value) -> tuple[str, ...]: ...
+def field_names(of: Value) -> tuple[str, ...]:
+    """Of a record, an object or a class. Those of an enum are its members."""
+
+# Users' classes
+
+def defines(instance: Value, name: str) -> bool:
+    """Whether its class is a user's, and has this member from the user."""
+
+def member_value(enum: Value, index: int) -> Value: ...
 
 # Generators
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use keelback_syntax::{Name, tree};
 
-use crate::Options;
+use crate::{Composite, Options, Type};
 
 /// The host's handle for one of its objects. Equal handles mean the same object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -39,6 +39,16 @@ pub enum ClassKind {
     Message,
     /// A record of a function, then the first argument to call it with.
     BoundMethod,
+    /// A `jitclass`. Instances are objects whose type lists no fields, so that those may refer to it.
+    Jit,
+    /// A dataclass. Instances are objects, which the host copies in and back.
+    Data,
+    /// Instances are records of their items.
+    NamedTuple,
+    /// Members are records of their index in `fields`.
+    Enum,
+    /// Any other class of the user's. It may be inherited from, but has no instances.
+    Base,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -70,6 +80,23 @@ pub enum Home {
 impl Class {
     pub fn builtin(name: &str, kind: ClassKind) -> Arc<Self> {
         Arc::new(Self { name: name.into(), kind, origin: Origin::Builtin, fields: Vec::new() })
+    }
+
+    /// The host's handle, if it is a user's class.
+    pub fn host(&self) -> Option<HostId> {
+        match self.origin {
+            Origin::Host(id) => Some(id),
+            _ => None,
+        }
+    }
+
+    pub fn field(&self, name: &str) -> Option<usize> {
+        self.fields.iter().position(|field| field == name)
+    }
+
+    /// The type of a [`ClassKind::Jit`]'s instances.
+    pub fn instance_type(self: &Arc<Self>) -> Type {
+        Type::Object(Arc::new(Composite { class: self.clone(), fields: Vec::new() }))
     }
 
     /// The name without its module.

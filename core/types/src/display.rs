@@ -84,6 +84,9 @@ impl Display for Type {
                     _ if let Some(held) = self.elements() => {
                         write!(f, "{}({})", class.short_name(), list(&held.types, ", "))
                     }
+                    (_, ClassKind::NamedTuple | ClassKind::Data) => {
+                        write!(f, "{}({})", class.short_name(), list(&composite.fields, ", "))
+                    }
                     (_, ClassKind::BoundMethod) => f.write_str("method"),
                     _ => f.write_str(class.short_name()),
                 }

@@ -4,15 +4,18 @@ use crate::{ArrayType, Order, Static, Type};
 
 impl Type {
     /// A type that holds the values of both, if there is one short of a union of unrelated types.
-    /// Unions that exist already are kept. `None` may join one; exceptions, and constants such as
-    /// functions, may make one among themselves.
+    /// Unions that exist already are kept. `None` may join one; exceptions, instances of users'
+    /// classes, and constants such as functions, may make one among themselves.
     pub fn join(&self, other: &Self) -> Option<Self> {
         if let Some(merged) = self.merge(other) {
             return Some(merged);
         }
         let joined = self.union(other);
         let kinds = |ty: &Self| ty.members().iter().filter(|member| **member != Self::NONE).count();
-        let mixes = |member: &Self| matches!(member, Self::Static(_)) || member.is_exception();
+        let mixes = |member: &Self| match member {
+            Self::Object(_) => member.user_class().is_some(),
+            _ => matches!(member, Self::Static(_)) || member.is_exception(),
+        };
         (joined.members().iter().all(mixes) || kinds(&joined) <= kinds(self).max(kinds(other)))
             .then_some(joined)
     }

@@ -111,6 +111,21 @@ impl Type {
         }
     }
 
+    /// The items of a tuple, named or not.
+    pub fn items(&self) -> Option<&[Self]> {
+        self.parts().filter(|_| matches!(self, Self::Tuple(_)) || self.is_a(ClassKind::NamedTuple))
+    }
+
+    /// The class of an instance, if it is one of the user's.
+    pub fn user_class(&self) -> Option<&Arc<Class>> {
+        let (Self::Record(of) | Self::Object(of)) = self else { return None };
+        of.class.host().map(|_| &of.class)
+    }
+
+    pub fn is_a(&self, kind: ClassKind) -> bool {
+        matches!(self, Self::Record(of) | Self::Object(of) if of.class.kind == kind)
+    }
+
     /// The types that a value may turn out to have: a union's members, or else this one.
     pub fn members(&self) -> &[Self] {
         match self {
@@ -120,7 +135,7 @@ impl Type {
     }
 
     pub fn is_exception(&self) -> bool {
-        matches!(self, Self::Record(record) if record.class.kind == ClassKind::Exception)
+        self.is_a(ClassKind::Exception)
     }
 
     /// The number type of a number, constant or not.
@@ -137,14 +152,16 @@ impl Type {
         self.as_number().is_some_and(|number| test(number.dtype.kind))
     }
 
-    /// The type with constant bools and 64-bit ints, in tuples too, made ordinary numbers.
+    /// The type with constant bools and 64-bit ints, in tuples and enums too, made ordinary numbers.
     pub fn widened(&self) -> Self {
         match self {
             Self::Static(Static::Bool(_)) => Self::BOOL,
             Self::Static(Static::Int(value)) => {
                 Number::of_int(*value).map_or_else(|| self.clone(), Self::Number)
             }
-            Self::Tuple(items) => Self::tuple(items.iter().map(Self::widened)),
+            _ if self.items().is_some() || self.is_a(ClassKind::Enum) => {
+                self.map_inner(&mut Self::widened)
+            }
             _ => self.clone(),
         }
     }
@@ -152,7 +169,7 @@ impl Type {
     /// The type as a container holds it: widened, with texts as run-time values too.
     pub fn stored(&self) -> Self {
         match self {
-            Self::Tuple(items) => Self::tuple(items.iter().map(Self::stored)),
+            _ if self.items().is_some() => self.map_inner(&mut Self::stored),
             Self::Union(members) if members.iter().any(|member| member.text_kind().is_some()) => {
                 let stored =
                     |member: &Self| member.text_kind().map_or(member.clone(), TextKind::ty);

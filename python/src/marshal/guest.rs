@@ -9,7 +9,7 @@ use std::{ptr, slice};
 use keelback_runtime::{Heap, Word, header};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::containers::Ledger;
 use super::{Memory, copy_out, for_each_array, outside_memory};
@@ -62,7 +62,7 @@ impl<'a, 'py, H: Heap> Guest<'a, 'py, H> {
             by_block: FxHashMap::default(),
             ledger: None,
         };
-        let mut seen = FxHashSet::default();
+        let mut seen = FxHashMap::default();
         values.for_each(|value| {
             for_each_array(value, &mut seen, &mut |array| guest.lent.push(array.clone()))
         });

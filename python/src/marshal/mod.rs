@@ -3,26 +3,32 @@
 //! A new kind of value needs an arm in [`crate::typing`], in [`push`] and in [`Reader::read`].
 
 pub mod containers;
+pub mod fields;
 pub mod guest;
+pub mod instances;
 pub mod native;
 pub mod number;
 pub mod text;
 pub mod views;
 
+use std::sync::Arc;
+
 use keelback_compiler::library;
 use keelback_runtime::{Heap, Word};
-use keelback_types::{ArrayType, ClassKind, Composite, DType, NumberKind, Order, Static, Type};
+use keelback_types::{
+    ArrayType, Class, ClassKind, Composite, DType, NumberKind, Order, Static, Type,
+};
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use self::containers::Ledger;
 use crate::array::{Array, View};
 use crate::objects::{Objects, has_no_object};
 use crate::package::{self, Lean};
-use crate::{dtypes, streams, typing};
+use crate::{classes, dtypes, streams, typing};
 
 pub type Words = SmallVec<[Word; 32]>;
 
@@ -117,8 +123,9 @@ fn push_other<'py>(
     ty: &Type,
     words: &mut Words,
 ) -> Lean<()> {
-    match (ty, value.cast_exact::<PyTuple>()) {
+    match (ty, value.cast::<PyTuple>()) {
         (Type::Static(_), _) => Ok(()),
+        _ if ty.user_class().is_some() => instances::push_instance(memory, value, ty, words),
         _ if let Some(kind) = ty.as_run_time_text() => text::push(memory, value, kind, words),
         _ if ty.as_builtin_record().is_some() => views::push(memory, value, ty, words),
         (Type::Object(container), _) => {
@@ -133,7 +140,11 @@ fn push_other<'py>(
             items.try_for_each(|(item, ty)| push(memory, item, ty, words))
         }
         (Type::Union(members), _) => {
-            let exact = members.iter().position(|member| typing::has_type(value, member));
+            let is_its_class = |class: &Arc<Class>| classes::is_of(value, class);
+            let exact = (members.iter().position(|member| typing::has_type(value, member)))
+                .or_else(|| {
+                    members.iter().position(|it| it.user_class().is_some_and(is_its_class))
+                });
             let held = exact.or_else(|| members.iter().position(|member| !member.is_static()));
             let held = held.ok_or_else(|| mismatch(value, ty))?;
             words.push(held as Word);
@@ -166,18 +177,29 @@ pub fn constant_leaves(value: &Bound<'_, PyAny>, ty: &Type) -> PyResult<Vec<Word
 /// Visits every array that [`push`] would lend.
 pub fn for_each_array<'py>(
     value: &Bound<'py, PyAny>,
-    seen: &mut FxHashSet<usize>,
+    seen: &mut FxHashMap<usize, Bound<'py, PyAny>>,
     visit: &mut impl FnMut(&Array<'py>),
 ) {
-    if let Some(array) = Array::of(value) {
-        visit(array);
-    } else if let Ok(items) = value.cast_exact::<PyTuple>() {
-        items.as_slice().iter().for_each(|item| for_each_array(item, seen, visit));
-    } else if let Some(identity) = containers::identity(value) {
-        let columns = seen.insert(identity).then(|| containers::contents(value).ok()).flatten();
-        columns.iter().flatten().flatten().for_each(|item| for_each_array(item, seen, visit));
-    } else if let Some((_, array)) = views::array_over(value) {
-        visit(&array);
+    let mut waiting = vec![value.clone()];
+    while let Some(value) = waiting.pop() {
+        if let Some(array) = Array::of(&value) {
+            visit(array);
+        } else if let Ok(items) = value.cast::<PyTuple>() {
+            waiting.extend(items);
+        } else if let Some(identity) = containers::identity(&value) {
+            let columns = seen
+                .insert(identity, value.clone())
+                .is_none()
+                .then(|| containers::contents(&value));
+            waiting.extend(columns.into_iter().flatten().flatten().flatten());
+        } else if let Some((_, array)) = views::array_over(&value) {
+            visit(&array);
+        } else if !seen.contains_key(&value.as_ptr().addr())
+            && let Some(fields) = instances::contents(&value)
+        {
+            waiting.extend(fields);
+            seen.insert(value.as_ptr().addr(), value);
+        }
     }
 }
 
@@ -188,6 +210,10 @@ pub fn can_return(ty: &Type) -> bool {
         Type::Array(array) => array.element.dtype_kind().is_some(),
         Type::Tuple(types) | Type::Union(types) => types.iter().all(can_return),
         _ if ty.as_run_time_text().is_some() || ty.as_builtin_record().is_some() => true,
+        _ if ty.is_a(ClassKind::Jit) => true,
+        Type::Record(of) | Type::Object(of) if of.class.host().is_some() => {
+            of.fields.iter().all(can_return)
+        }
         Type::Record(record) => {
             let is_built_from_fields = match record.class.kind {
                 ClassKind::Exception | ClassKind::Message => true,
@@ -263,6 +289,13 @@ impl<'a, 'py, M: Memory<'py>> Reader<'a, 'py, M> {
             Type::Tuple(types) => Ok(self.tuple(types)?.into_any()),
             _ if let Some(kind) = ty.as_run_time_text() => self.text(kind),
             _ if let Some((class, _)) = ty.as_builtin_record() => self.view(class, ty),
+            Type::Record(of) if of.class.host().is_some() && !ty.is_exception() => {
+                self.user_record(of)
+            }
+            Type::Object(of) if of.class.host().is_some() => {
+                let block = self.next(1)[0];
+                self.instance(of, block)
+            }
             Type::Record(record) => self.record(record),
             Type::Union(members) => {
                 let held = self.next(1)[0] as usize;

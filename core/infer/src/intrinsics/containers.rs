@@ -51,10 +51,21 @@ impl Frame<'_, '_> {
                 let fields = self.fields(first);
                 self.tuple(&fields)
             }
-            ("field_names", [], _) if let Type::Record(of) | Type::Object(of) = &ty => {
-                let names: Values =
-                    of.class.fields.iter().map(|name| self.constant_str(name)).collect();
+            ("field_names", [], _) => {
+                let class = match &ty {
+                    Type::Record(of) | Type::Object(of) => &of.class,
+                    Type::Static(Static::Class(class)) => class,
+                    _ => return Ok(None),
+                };
+                let names: Values = class.fields.iter().map(|it| self.constant_str(it)).collect();
                 self.tuple(&names)
+            }
+            ("member_value", &[index], _) if let Type::Static(Static::Class(class)) = &ty => {
+                self.field_default(class, self.known_int(index)? as usize)?
+            }
+            ("defines", &[name], _) => {
+                let is_defined = self.defines(first, &self.constant_name(name)?)?;
+                self.constant(Static::Bool(is_defined))
             }
             _ => return Ok(None),
         }))

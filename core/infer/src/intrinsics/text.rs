@@ -3,11 +3,10 @@
 use keelback_ir::Value;
 use keelback_runtime::Text;
 use keelback_types::typed::Op;
-use keelback_types::{Origin, Static, TextKind, Type};
+use keelback_types::{Static, TextKind, Type};
 
 use crate::classes::{class_name, name_of_class};
 use crate::coerce::Conversion;
-use crate::compilation::Question;
 use crate::failure::Flow;
 use crate::frame::Frame;
 use crate::templates;
@@ -38,14 +37,6 @@ impl Frame<'_, '_> {
                 if let Some(name) = self.as_static(class).and_then(name_of_class) =>
             {
                 self.constant_str(name.trim_start_matches("builtins."))
-            }
-            ("has_own_text", &[exception]) if let Type::Record(of) = self.ty(exception) => {
-                match of.class.origin {
-                    Origin::Host(class) => {
-                        self.ask(Question::Attribute, class, &"has_own_text".into())?
-                    }
-                    _ => self.constant(Static::Bool(false)),
-                }
             }
             _ => return Ok(None),
         }))

@@ -1,6 +1,7 @@
 """`iter`, `next`, `map` and `filter`."""
 
 from .. import intrinsics as op
+from ..classes.instances import advance
 from ..intrinsics import Value, attribute, implements, record, reject
 from .protocol import bounds_of, is_counted, is_iterator, length_hint
 
@@ -14,6 +15,9 @@ def new_iterator(iterable: Value, sentinel: Value = ..., /) -> Value:
         return op.start(_until(iterable, sentinel))
     if op.is_generator(iterable):
         return op.start(iterable)
+    if op.defines(iterable, "__iter__"):
+        iterator = iterable.__iter__()
+        return iterator if op.defines(iterator, "__next__") else new_iterator(iterator)
     if hasattr(iterable, "__iter__") and not is_counted(iterable):
         return new_iterator(iterable.__iter__())
     return op.start(_each(op.variable(iterable)))
@@ -34,6 +38,10 @@ def _until(function: Value, sentinel: Value) -> Value:
 
 @implements("builtins.next", "builtins.generator.__next__")
 def next_item(iterator: Value, default: Value = ..., /) -> Value:
+    if op.defines(iterator, "__next__"):
+        if default is ...:
+            return iterator.__next__()
+        return next_item(advance(iterator), default)
     if not is_iterator(iterator):
         reject(f"{iterator} is not an iterator", help="call `iter` on it first")
     for item in iterator:

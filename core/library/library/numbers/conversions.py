@@ -41,7 +41,7 @@ def construct(to: Type, real: Value = False, imag: Value = None, *, base: Value 
         return cast(real, to)
     if kind(to) in ("O", "V"):
         reject(f"{to} cannot be called in compiled code")
-    if isinstance(real, (str, bytes)) and kind(to) != "b":
+    if class_name(real) in ("builtins.str", "builtins.bytes") and kind(to) != "b":
         return _from_text(real, to, imag if base is None else base)
     if imag is not None or base is not None:
         return _complex(to, real, imag)
@@ -72,6 +72,14 @@ def _complex(to: Type, real: Value, imag: Value) -> Number:
 
 
 def _from_object(x: Value, to: Type) -> Value:
+    if kind(to) == "c" and op.defines(x, "__complex__"):
+        return construct(to, x.__complex__())
+    if kind(to) in ("f", "c") and op.defines(x, "__float__"):
+        return construct(to, x.__float__())
+    if kind(to) in ("i", "u") and op.defines(x, "__int__"):
+        return construct(to, x.__int__())
+    if op.defines(x, "__index__"):
+        return construct(to, x.__index__())
     if class_name(x) == "numpy.ndarray":
         return construct(to, x.item()) if is_python(to) else x.astype(to)
     if kind(x) in ("M", "m") and not is_python(to):
@@ -105,6 +113,8 @@ def integer(x: Number) -> Number:
 @implements("operator.index", "number.__index__")
 def index(x: Value) -> Number:
     """An integer of any type as a Python int within `int64`. Constants stay so."""
+    if op.defines(x, "__index__"):
+        return index(x.__index__())
     if not is_number(x) or not is_integer(x):
         reject(f"{x} cannot be interpreted as an integer", help="convert it with `int(x)`")
     if is_constant(x) and fits_int64(x):

@@ -3,6 +3,7 @@
 from .. import intrinsics as op
 from ..intrinsics import Value, implements, is_constant, is_number, kind, reject, type_of
 from ..numbers import modular, wide
+from ..numbers.conversions import index
 from ..numbers.kinds import INT, UNSIGNED, fits_int64, is_huge, is_integer, is_machine_float
 
 
@@ -10,7 +11,12 @@ from ..numbers.kinds import INT, UNSIGNED, fits_int64, is_huge, is_integer, is_m
 def length(x: Value) -> Value:
     if not hasattr(x, "__len__"):
         reject(f"{x} has no len()")
-    return x.__len__()
+    if not op.defines(x, "__len__"):
+        return x.__len__()
+    count = index(x.__len__())
+    if count < 0:
+        raise ValueError("__len__() should return >= 0")
+    return count
 
 
 @implements("builtins.abs")
@@ -24,6 +30,8 @@ def absolute(x: Value) -> Value:
 def rounded(number: Value, ndigits: Value = None) -> Value:
     if not hasattr(number, "__round__"):
         reject(f"{number} cannot be rounded", help="use `np.round` for an array")
+    if ndigits is None and op.defines(number, "__round__"):
+        return number.__round__()
     return number.__round__(ndigits)
 
 
@@ -41,7 +49,9 @@ def literally(value: Value) -> Value:
 
 @implements("builtins.divmod")
 def quotient_and_remainder(a: Value, b: Value) -> Value:
-    return a // b, a % b
+    if op.defines(a, "__divmod__"):
+        return a.__divmod__(b)
+    return b.__rdivmod__(a) if op.defines(b, "__rdivmod__") else (a // b, a % b)
 
 
 @implements("builtins.pow")

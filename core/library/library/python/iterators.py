@@ -125,6 +125,8 @@ def _check_lengths(differ: bool) -> None:
 def new_reversed(sequence: Value) -> Value:
     if hasattr(sequence, "__reversed__"):
         return sequence.__reversed__()
+    if op.defines(sequence, "__len__") and op.defines(sequence, "__getitem__"):
+        return map(sequence.__getitem__, range(len(sequence) - 1, -1, -1))
     source = _linear(sequence)
     if bounds_of(source) is NotImplemented or hasattr(source, "__once__"):
         reject(f"{sequence} is not reversible")

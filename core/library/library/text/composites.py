@@ -3,6 +3,7 @@
 from .. import intrinsics as op
 from ..arrays.shapes import size_of, up_to
 from ..arrays.traversal import Nest
+from ..classes.instances import exception_arguments
 from ..containers.columns import new_column, put
 from ..intrinsics import Array, Pointer, Value, attribute, implements, kind, outlined, reject
 from ..numbers.kinds import FLOAT, UINT64
@@ -101,14 +102,10 @@ def keywords_repr(keywords: Value) -> Value:
 
 @attribute("builtins.BaseException.args")
 def arguments_of(error: Value) -> Value:
-    if op.has_own_text(error):
+    if op.defines(error, "__new__"):
         name = op.own_class_name(error)
         reject(f"the text and `args` of {name} are not known in compiled code", "raise it again")
-    return tuple(text(x) if _is_message(x) else x for x in op.fields_of(error))
-
-
-def _is_message(x: Value) -> bool:
-    return op.class_name(x) == "keelback.Message"
+    return exception_arguments(error)
 
 
 @implements("builtins.BaseException.__repr__")

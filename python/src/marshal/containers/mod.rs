@@ -20,6 +20,7 @@ use rustc_hash::FxHashMap;
 use self::blocks::{Column, Plan};
 pub use self::kinds::Kind;
 use self::shared::Container;
+use super::instances::{self, Copies};
 use super::{Memory, Reader, Words, mismatch, number, push};
 use crate::objects::Objects;
 use crate::package::Lean;
@@ -31,6 +32,7 @@ pub struct Ledger<'py> {
     /// The index in `lent`, by [`identity`].
     by_identity: FxHashMap<usize, usize>,
     by_block: FxHashMap<Word, Bound<'py, PyAny>>,
+    pub(super) instances: Copies<'py>,
 }
 
 /// A copy that the call was given. We own a share of it, and of all that `before` refers to.
@@ -48,6 +50,7 @@ impl<'py> Ledger<'py> {
     }
 
     pub fn release(self, heap: &mut dyn keelback_runtime::Heap) {
+        self.instances.release(heap);
         for lent in self.lent {
             // SAFETY: we own these shares.
             unsafe {
@@ -107,6 +110,16 @@ pub fn identity(value: &Bound<'_, PyAny>) -> Option<usize> {
     }
 }
 
+/// A typed container with the elements of one of Python's own, if those fit the type.
+pub(super) fn typed_copy<'py>(
+    plain: &Bound<'py, PyAny>,
+    ty: &Arc<Composite>,
+) -> Option<Bound<'py, PyAny>> {
+    let given = crate::typing::stored_type(plain, &mut Objects::default()).ok()?;
+    keelback_compiler::keeps_kinds(&given, &Type::Object(ty.clone())).then_some(())?;
+    Container::copy_of(plain, &*Plan::of(ty)?, &Objects::default()).ok()
+}
+
 fn used_in_two_ways(first: &Plan, second: &Plan) -> PyErr {
     PyTypeError::new_err(format!(
         "one container is reached in two ways, and is used as {} and as {}",
@@ -144,9 +157,9 @@ fn copy_in<'py>(
 
 /// An int among floats becomes one, as where paths join, unless that would change it.
 #[inline]
-fn require_exact(item: &Bound<'_, PyAny>, ty: &Type) -> PyResult<()> {
+pub(super) fn require_exact(item: &Bound<'_, PyAny>, ty: &Type) -> PyResult<()> {
     let Type::Number(wanted) = ty else {
-        let parts = item.cast_exact::<pyo3::types::PyTuple>().ok().zip(ty.parts());
+        let parts = item.cast::<pyo3::types::PyTuple>().ok().zip(ty.parts());
         let mut pairs = parts.iter().flat_map(|(items, types)| items.as_slice().iter().zip(*types));
         return match ty {
             Type::Union(members) => members.iter().try_for_each(|ty| require_exact(item, ty)),
@@ -163,9 +176,7 @@ fn require_exact(item: &Bound<'_, PyAny>, ty: &Type) -> PyResult<()> {
                 leaves,
             ))? {
                 true => Ok(()),
-                false => {
-                    Err(PyOverflowError::new_err(format!("a container of {ty} cannot hold {item}")))
-                }
+                false => Err(PyOverflowError::new_err(format!("{ty} cannot hold {item}"))),
             }
         }
         _ => Ok(()),
@@ -236,7 +247,7 @@ fn copy_all_back<'py>(memory: &mut impl Memory<'py>, objects: &Objects) -> PyRes
             }
         })?;
     }
-    Ok(())
+    instances::copy_back(memory, objects)
 }
 
 impl<'py, M: Memory<'py>> Reader<'_, 'py, M> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use keelback_backend_native::NativeHeap;
 use keelback_runtime::{Heap, Word};
-use keelback_types::{Composite, Elements, Type};
+use keelback_types::{ClassKind, Composite, Elements, Type};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
@@ -170,6 +170,11 @@ impl Container {
             None => crate::typing::type_of(plain, &mut objects)
                 .map_err(|refusal| refusal.into_error(plain.py(), package::typing_error))?,
         };
+        if ty.mentions(&|inner| inner.is_a(ClassKind::Data)) {
+            return Err(PyTypeError::new_err(
+                "a typed container cannot share a dataclass; make the class a jitclass",
+            ));
+        }
         let is_known =
             |held: &Elements| !held.types.iter().any(|it| it.mentions(&|ty| *ty == Type::Never));
         match (&ty.closed(), ty.elements().is_some_and(is_known)) {

@@ -1,0 +1,1 @@
+"""What users' classes have by being of their kind."""

@@ -1,0 +1,1 @@
+"""Users' classes: `jitclass`, and what the compiler is told of any class."""

@@ -8,6 +8,7 @@ use pyo3::types::{PyBool, PyBytes, PyInt, PyString, PyTuple};
 use rustc_hash::FxHashMap;
 
 use crate::array::Array;
+use crate::marshal::closures::Closure;
 use crate::marshal::containers::shared::Container;
 use crate::marshal::containers::{self, Kind};
 use crate::marshal::{number, text, views};
@@ -228,6 +229,9 @@ impl<'a> Typer<'a> {
         }
         if let Ok(items) = value.cast_exact::<PyTuple>() {
             return self.items(items, depth).map(Type::tuple);
+        }
+        if let Ok(closure) = value.cast::<Closure>() {
+            return self.nested(value, depth, |typer| typer.closure(closure, depth));
         }
         if let Ok(typed) = value.cast::<Container>() {
             return Ok(Container::type_of(typed, self.objects));

@@ -8,32 +8,21 @@ use keelback_syntax::tree::{ComprehensionKind, Expr, ExprKind, Function, Stmt, S
 use keelback_syntax::visit::{Node, bound_names};
 use keelback_syntax::{Name, Span};
 use keelback_types::typed::Op;
-use keelback_types::{Class, ClassKind, Closure, Composite, Elements, Home, Origin, Type};
+use keelback_types::{Closure, Elements, Home, Origin, Type};
 
 use crate::failure::Flow;
 use crate::frame::Frame;
 use crate::variables::{Slot, Variable};
 
-const CELL: &str = "keelback.cell";
 const VALUE: u32 = 1;
 const IS_SET: u32 = 2;
-
-pub(crate) fn is_cell(ty: &Type) -> bool {
-    matches!(ty, Type::Object(object) if object.class.name == CELL)
-}
 
 /// A cell holds its value inline, so unlike a container's, its fields follow its element type.
 pub(crate) fn retyped(ty: Type) -> Type {
     match ty.elements() {
-        Some(elements) if is_cell(&ty) => cell_type(elements.clone()),
+        Some(elements) if ty.is_cell() => Type::cell(elements.clone()),
         _ => ty,
     }
-}
-
-fn cell_type(elements: Elements) -> Type {
-    let held = held_type(&elements);
-    let fields = vec![elements.into(), held, Type::BOOL];
-    Type::Object(Arc::new(Composite { class: Class::builtin(CELL, ClassKind::Object), fields }))
 }
 
 fn held_type(elements: &Elements) -> Type {
@@ -72,7 +61,7 @@ impl Frame<'_, '_> {
     pub fn new_cell(&mut self, slot: Slot) -> Value {
         let elements = self.open_elements(slot);
         self.compilation.open.note_built(&elements);
-        let ty = cell_type(elements.clone());
+        let ty = Type::cell(elements.clone());
         let fields = [elements.clone().into(), held_type(&elements), Type::BOOL]
             .map(|ty| self.placeholder(&ty));
         self.value(Op::New, &fields, ty)
@@ -81,7 +70,7 @@ impl Frame<'_, '_> {
     /// The cell that a variable lives in.
     pub fn cell(&self, slot: Slot) -> Option<Value> {
         match self.variables.get(slot) {
-            Variable::Set { value, .. } if is_cell(self.ty(value)) => Some(value),
+            Variable::Set { value, .. } if self.ty(value).is_cell() => Some(value),
             _ => None,
         }
     }

@@ -92,7 +92,8 @@ impl OpenTypes {
             let (holder, mut count) = (Holder::Instance(ty.clone()), 0);
             return ty.map_inner(&mut |field| self.argument(&holder, field, &mut count));
         }
-        let ty = ty.map_inner(&mut |inner| self.argument(holder, inner, count));
+        let ty =
+            crate::cells::retyped(ty.map_inner(&mut |inner| self.argument(holder, inner, count)));
         match &ty {
             Type::Static(Static::Elements(given))
                 if let Some(id) = given.open

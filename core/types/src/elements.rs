@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Composite, Static, Type};
+use crate::{Class, ClassKind, Composite, Static, Type};
 
 /// What a container holds. It is the container's first field, a constant, and the only one that
 /// depends on the element types.
@@ -33,7 +33,20 @@ impl OpenId {
     }
 }
 
+const CELL: &str = "keelback.cell";
+
 impl Type {
+    /// A variable that lives in a block: its type, its value, and whether it is set.
+    pub fn cell(elements: Elements) -> Self {
+        let held = elements.types.first().cloned().unwrap_or(Self::Never);
+        let fields = vec![elements.into(), held, Self::BOOL];
+        Self::Object(Arc::new(Composite { class: Class::builtin(CELL, ClassKind::Object), fields }))
+    }
+
+    pub fn is_cell(&self) -> bool {
+        matches!(self, Self::Object(object) if object.class.name == CELL)
+    }
+
     /// The element types of a container.
     pub fn elements(&self) -> Option<&Elements> {
         match self {

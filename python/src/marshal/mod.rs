@@ -2,6 +2,7 @@
 //!
 //! A new kind of value needs an arm in [`crate::typing`], in [`push`] and in [`Reader::read`].
 
+pub mod closures;
 pub mod containers;
 pub mod fields;
 pub mod guest;
@@ -125,6 +126,7 @@ fn push_other<'py>(
 ) -> Lean<()> {
     match (ty, value.cast::<PyTuple>()) {
         (Type::Static(_), _) => Ok(()),
+        _ if closures::is_closure(ty) => closures::push_closure(memory, value, ty, words),
         _ if ty.user_class().is_some() => instances::push_instance(memory, value, ty, words),
         _ if let Some(kind) = ty.as_run_time_text() => text::push(memory, value, kind, words),
         _ if ty.as_builtin_record().is_some() => views::push(memory, value, ty, words),
@@ -195,7 +197,7 @@ pub fn for_each_array<'py>(
         } else if let Some((_, array)) = views::array_over(&value) {
             visit(&array);
         } else if !seen.contains_key(&value.as_ptr().addr())
-            && let Some(fields) = instances::contents(&value)
+            && let Some(fields) = instances::contents(&value).or_else(|| closures::captures(&value))
         {
             waiting.extend(fields);
             seen.insert(value.as_ptr().addr(), value);
@@ -211,6 +213,10 @@ pub fn can_return(ty: &Type) -> bool {
         Type::Tuple(types) | Type::Union(types) => types.iter().all(can_return),
         _ if ty.as_run_time_text().is_some() || ty.as_builtin_record().is_some() => true,
         _ if ty.is_a(ClassKind::Jit) => true,
+        Type::Object(cell) if ty.is_cell() => can_return(&cell.fields[1]),
+        Type::Record(of) if closures::is_closure(ty) => {
+            of.fields.iter().all(|ty| ty.is_static() || can_return(ty))
+        }
         Type::Record(of) | Type::Object(of) if of.class.host().is_some() => {
             of.fields.iter().all(can_return)
         }
@@ -296,6 +302,7 @@ impl<'a, 'py, M: Memory<'py>> Reader<'a, 'py, M> {
                 let block = self.next(1)[0];
                 self.instance(of, block)
             }
+            Type::Record(record) if closures::is_closure(ty) => self.closure(record),
             Type::Record(record) => self.record(record),
             Type::Union(members) => {
                 let held = self.next(1)[0] as usize;

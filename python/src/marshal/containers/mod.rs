@@ -28,6 +28,7 @@ use crate::package::Lean;
 /// The containers that have crossed in one call, in either direction.
 #[derive(Default)]
 pub struct Ledger<'py> {
+    pub(super) cells: super::closures::Cells<'py>,
     lent: Vec<Lent<'py>>,
     /// The index in `lent`, by [`identity`].
     by_identity: FxHashMap<usize, usize>,
@@ -51,6 +52,7 @@ impl<'py> Ledger<'py> {
 
     pub fn release(self, heap: &mut dyn keelback_runtime::Heap) {
         self.instances.release(heap);
+        self.cells.release(heap);
         for lent in self.lent {
             // SAFETY: we own these shares.
             unsafe {
@@ -199,6 +201,7 @@ pub fn copy_back<'py>(memory: &mut impl Memory<'py>, objects: &Objects) -> Lean<
 }
 
 fn copy_all_back<'py>(memory: &mut impl Memory<'py>, objects: &Objects) -> PyResult<()> {
+    super::closures::copy_back(memory, objects)?;
     for index in 0..memory.ledger().lent.len() {
         let lent = &memory.ledger().lent[index];
         let (object, plan, block) = (lent.object.clone(), lent.plan.clone(), lent.block);

@@ -132,3 +132,11 @@ def test_a_helper_gets_the_constants_that_it_needs(check):
         return pick(items, 1), pick(items, 2)
 
     check(run, (1, 2.5, None))
+
+
+def test_the_builtin_sum_of_arrays(check):
+    def run(table):
+        return sum(table), sum(row * 2 for row in table)
+
+    for rows in (3, 0):
+        check(run, np.ones((rows, 2), np.float32))

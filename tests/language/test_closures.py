@@ -127,3 +127,26 @@ def test_a_decorated_inner_function(check):
         return increment(x)
 
     check(run, 1)
+
+
+def test_inner_functions_call_each_other(check):
+    def run(n, step):
+        def first(k):
+            return 0 if k <= 0 else 1 + second(k - step)
+
+        def second(k):
+            return 10 + third(k) if k % 2 else first(k - 1)
+
+        def third(k):
+            return 5 if k <= 0 else first(k - 1) + second(k - 3) * (k > 3)
+
+        return first(n), third(n)
+
+    check(run, 9, 2)
+
+
+def test_closures_made_by_a_comprehension_share_its_variable(check):
+    def run(n):
+        return [add(10) for add in [lambda x: x + i for i in range(n)]]
+
+    check(run, 3)

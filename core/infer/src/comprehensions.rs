@@ -82,12 +82,25 @@ pub(crate) fn names_used(comprehension: &Expr) -> Vec<Name> {
     Scope::of(&[], &body, Vec::new(), Vec::new()).free
 }
 
+/// Whether an element may hold on to the loop's variable, which all elements must then share.
+fn may_capture(expr: &Expr, is_kept: bool) -> bool {
+    let (mut found, keeps_parts) = match &expr.kind {
+        ExprKind::Lambda(_) => (true, false),
+        ExprKind::Comprehension(inner) => {
+            (is_kept && inner.kind == ComprehensionKind::Generator, is_kept)
+        }
+        kind => (false, is_kept && !matches!(kind, ExprKind::Call(..))),
+    };
+    expr.for_each_child(&mut |part| found = found || may_capture(part, keeps_parts));
+    found
+}
+
 fn as_function(expr: &Expr, comprehension: &Comprehension, source: &Arc<Source>) -> Function {
     let Comprehension { element, clauses, .. } = comprehension;
     let statement = |kind, span: Span| Stmt { kind, span };
     let input = Expr { kind: ExprKind::Name(INPUT.into()), span: clauses[0].iterable.span };
     let body = match &clauses[..] {
-        [only] if only.conditions.is_empty() => vec![
+        [only] if only.conditions.is_empty() && !may_capture(element, true) => vec![
             statement(
                 StmtKind::Assign { targets: vec![only.target.clone()], value: input },
                 only.target.span,

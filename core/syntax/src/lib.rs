@@ -4,6 +4,7 @@ mod diagnostic;
 mod operators;
 mod parse;
 mod scope;
+mod siblings;
 mod source;
 pub mod tree;
 pub mod visit;

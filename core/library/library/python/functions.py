@@ -74,6 +74,14 @@ def power(base: Value, exp: Value, mod: Value = None) -> Value:
 
 @implements("builtins.sum")
 def total(iterable: Value, /, start: Value = 0) -> Value:
+    if is_number(start) and op.join(type_of(start), op.item_type(iterable)) is None:
+        # The sum of no arrays is a number, so the running total cannot start as one.
+        so_far = None
+        for x in iterable:
+            so_far = start + x if so_far is None else so_far + x
+        if so_far is None:
+            return start
+        return so_far
     for x in iterable:
         start = start + x
     return start

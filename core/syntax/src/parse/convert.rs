@@ -157,7 +157,8 @@ impl Converter<'_> {
     ) -> Result<Arc<Function>> {
         let params = self.params(params)?;
         let outer = std::mem::take(&mut self.declared);
-        let body = body(self)?;
+        let mut body = body(self)?;
+        crate::siblings::nest_cycles(&mut body);
         let Declared { globals, nonlocals } = std::mem::replace(&mut self.declared, outer);
         let scope = Scope::of(&params, &body, globals, nonlocals);
         let source = self.text.source.clone();

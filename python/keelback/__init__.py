@@ -51,6 +51,7 @@ from keelback.types import (
     uintp,
     void,
 )
+from keelback.ufuncs import guvectorize, vectorize
 
 __version__ = VERSION
 
@@ -78,6 +79,7 @@ __all__ = [
     "from_dtype",
     "get_num_threads",
     "get_thread_id",
+    "guvectorize",
     "i1",
     "i2",
     "i4",
@@ -111,6 +113,7 @@ __all__ = [
     "uint64",
     "uintc",
     "uintp",
+    "vectorize",
     "void",
 ]  # fmt: skip
 

@@ -25,7 +25,9 @@ mod specialization;
 mod streams;
 mod type_objects;
 mod typing;
+mod ufuncs;
 mod vectorcall;
+mod wrappers;
 
 use pyo3::prelude::*;
 
@@ -47,6 +49,8 @@ mod _native {
     use crate::marshal::containers::shared::Container;
     #[pymodule_export]
     use crate::specialization::Specialization;
+    #[pymodule_export]
+    use crate::ufuncs::{add_loop, new_ufunc, ufunc_owner};
     use crate::{backend, objects, package, type_objects, typing};
 
     #[pymodule_export]

@@ -117,6 +117,8 @@ impl Objects {
             Static::Type(element.into())
         } else if let Some(declared) = type_objects::as_declared(object) {
             Static::Type(declared.into())
+        } else if let Some(record) = crate::wrappers::identify(object, self) {
+            return record;
         } else {
             return self.identify_by_name(object);
         }))

@@ -137,6 +137,9 @@ fn push_other<'py>(
             words.push(value.as_ptr().expose_provenance() as Word);
             memory.lend_stream(value).map(|state| words.extend(state))
         }
+        (Type::Record(record), _) if let Some((_, fields)) = crate::wrappers::record(value) => {
+            push(memory, &fields, &Type::tuple(record.fields.iter().cloned()), words)
+        }
         (Type::Tuple(types), Ok(items)) if items.len() == types.len() => {
             let mut items = items.as_slice().iter().zip(&types[..]);
             items.try_for_each(|(item, ty)| push(memory, item, ty, words))

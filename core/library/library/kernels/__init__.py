@@ -1,0 +1,1 @@
+"""The loops around users' kernels: `vectorize`, `guvectorize` and `stencil`."""

@@ -10,7 +10,7 @@ CHECKED := --config profile.dev.opt-level=1
 
 .DEFAULT_GOAL := demo
 .NOTPARALLEL:
-.PHONY: demo test lint format docs bench check-wasm32 check-install develop checked release toolchain
+.PHONY: demo test lint format docs bench bench-startup check-wasm32 check-install develop checked release toolchain
 
 # Which build the demo runs on.
 BUILD ?= release
@@ -41,6 +41,9 @@ docs: .venv/.dev
 
 bench: .venv/.bench release
 	$(BIN)/python bench/run.py $(ARGS)
+
+bench-startup: .venv/.bench release
+	$(BIN)/python bench/startup.py $(ARGS)
 
 check-wasm32:
 	scripts/with-wasm32 cargo build --target wasm32-unknown-unknown --target-dir target/wasm32 \

@@ -29,6 +29,7 @@ def unchanged(**options: Any) -> Function:
 
 ENGINES = {
     "keelback": Engine(functools.partial(njit_of, "keelback")),
+    "llvm": Engine(functools.partial(njit_of, "keelback", backend="llvm")),
     "cranelift": Engine(functools.partial(njit_of, "keelback", backend="cranelift")),
     "wasm": Engine(functools.partial(njit_of, "keelback", backend="wasm")),
     "numba": Engine(

@@ -17,6 +17,8 @@ import numpy as np
 from engines import ENGINES
 from registry import Function, Kernel, load
 
+from keelback._native import settle
+
 BASELINE = "keelback"
 FIRST_CALL = "first call"
 ROUNDS = 5
@@ -93,6 +95,7 @@ def steady(calls: dict[str, tuple[Function, tuple[Any, ...]]]) -> Times:
     timers = {engine: timer(*call) for engine, call in calls.items()}
     repeats, best = dict.fromkeys(calls, 1), dict.fromkeys(calls, float("inf"))
     for _ in range(ROUNDS):
+        settle()
         for engine in calls:
             seconds = timers[engine].timeit(repeats[engine]) / repeats[engine]
             best[engine] = min(best[engine], seconds)

@@ -3,6 +3,9 @@
 import numpy as np
 from registry import kernel, njit
 
+SCALE = 2.5
+WEIGHTS = np.ones(4)
+
 
 @kernel(lambda rng, n: (), small=1)
 @njit
@@ -20,6 +23,18 @@ def two_numbers(x: float, n: int) -> float:
 @njit
 def two_arrays(vector: np.ndarray, matrix: np.ndarray) -> float:
     return vector[0] + matrix[0, 0]
+
+
+@kernel(lambda rng, n: (1.5,), small=1)
+@njit
+def global_number(x: float) -> float:
+    return x * SCALE
+
+
+@kernel(lambda rng, n: (rng.random(n),), small=4)
+@njit
+def global_array(vector: np.ndarray) -> float:
+    return np.sqrt(vector[0]) * WEIGHTS[0]
 
 
 @kernel(lambda rng, n: (n,), numpy=np.zeros, small=4)

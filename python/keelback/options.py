@@ -43,6 +43,10 @@ def complete(options: Mapping[str, Any]) -> dict[str, Any]:
     if settings["nopython"] and settings["forceobj"]:
         raise ValueError("forceobj=True runs the interpreter, which nopython mode never does")
     settings["cache"] = cache.use() if settings["cache"] else None
+    if settings["backend"] == "auto" and "llvm" not in _CHOICES["backend"]:
+        from keelback import notice
+
+        notice.say_once()
     return settings
 
 

@@ -151,9 +151,9 @@ impl Writer<'_> {
             self.variables = vec![out.int(0), index, out.get(input, index, Ty::I64)];
             self.output = Some((output, index));
             let (block, this_loop) = (out.body.new_region([]), out.region);
-            if carried.is_empty() && self.rng.u8(..4) == 0 {
+            if self.rng.u8(..4) == 0 {
                 let skips = self.condition(out, 1);
-                let skip = |out: &mut Builder<'_>| out.jump(Kind::Repeat(this_loop), &[]);
+                let skip = |out: &mut Builder<'_>| out.jump(Kind::Repeat(this_loop), carried);
                 out.if_else(skips, skip, |out| out.finish(&[]), []);
             }
             self.statements(&mut out.at(block), 2);
@@ -164,7 +164,10 @@ impl Writer<'_> {
                 let output = if self.rng.bool() { output } else { self.array() };
                 out.set(output, index, mixed);
             }
-            let [total, counter] = *carried else { return Vec::new() };
+            let [mut total, counter] = *carried else { return Vec::new() };
+            if self.rng.bool() {
+                total = self.add_sometimes(out, total);
+            }
             let op = *self.rng.choice(&[Add, Sub]).unwrap();
             let total = if self.rng.bool() {
                 out.checked(op, total, mixed)
@@ -174,6 +177,20 @@ impl Writer<'_> {
             vec![total, out.with_int(Add, counter, 1)]
         });
         self.variables = [&results[..], &self.fixed[..3]].concat()[..3].to_vec();
+    }
+
+    fn add_sometimes(&mut self, out: &mut Builder<'_>, total: Value) -> Value {
+        let condition = self.condition(out, 1);
+        let add = |out: &mut Builder<'_>| {
+            let (term, three) = (self.number(out, 2), out.int(3));
+            let term = out.binary(Div, term, three);
+            let mut sum = total;
+            for _ in 0..self.rng.u8(1..3) {
+                sum = out.binary(*self.rng.choice(&[Add, Add, Sub, Mul]).unwrap(), sum, term);
+            }
+            out.finish(&[sum]);
+        };
+        out.if_else(condition, add, |out| out.finish(&[total]), [Ty::I64])[0]
     }
 
     fn simple(&mut self, out: &mut Builder<'_>) {
@@ -278,7 +295,11 @@ impl Writer<'_> {
             }
             5 => self.while_loop(out, depth),
             _ => {
-                let bounds = [self.bound(out, true), self.bound(out, false)];
+                let mut bounds = [self.bound(out, true), self.bound(out, false)];
+                if self.rng.u8(..6) == 0 {
+                    let (start, width) = (self.index(out), self.pick_fixed());
+                    bounds = [start, out.binary(Add, start, width)];
+                }
                 out.range(bounds, &before, |out, index, carried| {
                     self.iteration(out, index, carried, depth)
                 })

@@ -323,8 +323,8 @@ impl Group<'_> {
         exit: &Join,
         mask: Mask,
     ) {
-        let (is_loop, is_for) =
-            (matches!(inst.kind, Kind::Loop(_) | Kind::For(_)), matches!(inst.kind, Kind::For(_)));
+        let is_for = matches!(inst.kind, Kind::For(_));
+        let is_loop = is_for || matches!(inst.kind, Kind::Loop(_));
         let params = out.body[regions[0]].params.clone();
         let carried = &params[is_for.into()..];
         let mut repeat = self.join(out, if is_for { &[] } else { carried });
@@ -332,12 +332,9 @@ impl Group<'_> {
             let shared = exit.variables.iter().map(|pair| pair.1);
             repeat.variables = carried.iter().copied().zip(shared).collect();
         }
-        self.assign(
-            out,
-            &repeat.variables,
-            &inst.args[inst.args.len() - carried.len()..],
-            Mask::ALL,
-        );
+        self.assign(out, &repeat.variables, firsts(inst, carried), Mask::ALL);
+        let steps = is_for && self.plan.shapes.get(params[0]) != Shape::Uniform;
+        let trips = steps.then(|| self.common_trips(out, inst, mask));
         self.branches += 1;
         self.loops += u32::from(is_loop);
         let mut copy = |region: Region| {
@@ -348,7 +345,14 @@ impl Group<'_> {
                 .insert(region, Target { exit: exit.clone(), repeat: repeat.clone(), jumps });
             let mut inside = out.at(copy);
             if is_for {
-                self.values.insert(params[0], Wide::Uniform(inside.body[copy].params[0]));
+                let count = inside.body[copy].params[0];
+                let index = match self.wide(inst.args[0]) {
+                    Wide::Stepping { first, step } => {
+                        Wide::Stepping { first: inside.binary(Binary::Add, first, count), step }
+                    }
+                    _ => Wide::Uniform(count),
+                };
+                self.values.insert(params[0], index);
             }
             self.resume(&mut inside, &repeat);
             if is_loop && mask.lanes.is_some() {
@@ -367,8 +371,25 @@ impl Group<'_> {
             (Kind::Loop(_), _) => (Kind::Loop(copies[0]), 0),
             _ => (Kind::Block(copies[0]), 0),
         };
-        let args: Vec<_> = inst.args[..deciders].iter().map(|&arg| self.first(arg)).collect();
+        let args: Vec<_> = match trips {
+            Some(trips) => vec![out.int(0), trips],
+            None => inst.args[..deciders].iter().map(|&arg| self.first(arg)).collect(),
+        };
         out.push(kind, &args, []);
+    }
+
+    /// The distance between the bounds of a `For` that step alike. It is each lane's number of
+    /// iterations unless it wraps.
+    fn common_trips(&mut self, out: &mut Builder<'_>, inst: &Inst, mask: Mask) -> Value {
+        let trips = out.binary(Binary::Sub, self.first(inst.args[1]), self.first(inst.args[0]));
+        let [start, stop] = [0, 1].map(|at| self.vector(out, inst.args[at]));
+        let (runs, zero) = (out.binary(Binary::Lt, start, stop), out.int(0));
+        let seems_to_run = out.binary(Binary::Lt, zero, trips);
+        let seems_to_run = self.splat(out, seems_to_run);
+        let wraps = out.binary(Binary::Xor, runs, seems_to_run);
+        let wraps = mask.and(out, wraps);
+        self.give_up_if(out, wraps);
+        trips
     }
 
     fn masked_branch(
@@ -393,12 +414,7 @@ impl Group<'_> {
         let (index, carried) = params.split_at(is_for.into());
         let (index, mut repeat) = (self.join(out, index), self.join(out, carried));
         self.assign(out, &index.variables, &inst.args, Mask::ALL);
-        self.assign(
-            out,
-            &repeat.variables,
-            &inst.args[inst.args.len() - carried.len()..],
-            Mask::ALL,
-        );
+        self.assign(out, &repeat.variables, firsts(inst, carried), Mask::ALL);
         let active = Variable::zeroed(out, self.vector_type(Ty::BOOL));
         let lanes = self.lanes_of(out, mask);
         active.set(out, lanes);
@@ -499,6 +515,11 @@ impl Group<'_> {
     pub fn lanes_of(&self, out: &mut Builder<'_>, mask: Mask) -> Value {
         mask.lanes.unwrap_or_else(|| self.constant(out, Scalar::Bool, Word::from(true)))
     }
+}
+
+/// The first values of a loop's carried parameters.
+fn firsts<'a>(inst: &'a Inst, carried: &[Value]) -> &'a [Value] {
+    &inst.args[inst.args.len() - carried.len()..]
 }
 
 /// Leaves the loop whose region is the current one.

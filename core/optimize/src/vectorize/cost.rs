@@ -28,6 +28,8 @@ pub struct Estimate {
     pub lanes: u8,
     /// Whether the iterations that are left over share a last group with some that are done.
     pub overlaps: bool,
+    /// Whether an iteration is short, and has no rare arm to skip.
+    pub is_light: bool,
 }
 
 impl Estimate {
@@ -48,6 +50,8 @@ impl Estimate {
                 serial += model.inst(inst, region, 0).scalar + 0.5;
             }
         }
+        let accesses = plan.touches.iter().filter(|touch| plan.is_serial[touch.position]);
+        serial += accesses.count() as f32;
         let tests = plan.tests.iter().filter(|&&pair| !plan.is_tested_once(pair));
         total.vector += tests.map(|pair| model.test(pair.1)).sum::<f32>();
         let least = if plan.has_serial_part() { LATENCY } else { 0.0 };
@@ -55,22 +59,25 @@ impl Estimate {
         let vector =
             total.vector / model.lanes + if least > 0.0 { (serial + 3.0).max(least) } else { 0.0 };
 
-        let Found { gathers, diverges, inner } = model.found;
-        let most = match () {
-            _ if gathers => 1,
-            _ if diverges => 2,
-            _ => 4,
-        };
-        let busiest = if is_innermost { total.vector * 2.0 } else { inner };
-        let interleave = ((INTERLEAVED / busiest.max(1.0)) as u32).clamp(1, most);
-        let interleave = if is_innermost || gathers { interleave } else { interleave.max(2) };
         let int = |value| analyses.definitions.int(value).map(i128::from);
         let trips = int(plan.counted.stop).zip(int(plan.counted.start)).map(|(a, b)| a - b);
+        let Found { gathers, diverges, inner, has_rare_arms } = model.found;
+        let busiest = if is_innermost { total.vector * 2.0 } else { inner };
+        let interleave = match (INTERLEAVED / busiest.max(1.0)) as u32 {
+            _ if gathers || busiest > 2.0 * INTERLEAVED => 1,
+            // Many lanes leave many iterations over.
+            _ if !is_innermost && (diverges || target.vector_bytes >= 64) => 2,
+            // A run of accumulators is one group.
+            2.. if is_innermost && trips.is_some_and(|trips| trips <= 32) => 8,
+            fit if is_innermost => fit.clamp(1, 4),
+            fit => fit.clamp(2, 4),
+        };
         let most = trips.map_or(MOST_LANES, |trips| trips.clamp(1, MOST_LANES.into()) as u32);
         let lanes = 1 << (lanes * interleave).min(most).ilog2();
         let divides = trips.is_some_and(|trips| trips % i128::from(lanes) == 0);
         let overlaps = scalar >= HEAVY && lanes >= 8 && !divides;
-        (lanes > 1).then_some(Self { gain: scalar / vector, lanes, overlaps })
+        let is_light = scalar < 4.0 * HEAVY && !has_rare_arms;
+        (lanes > 1).then_some(Self { gain: scalar / vector, lanes, overlaps, is_light })
     }
 }
 
@@ -110,6 +117,7 @@ struct Found {
     diverges: bool,
     /// The largest vector cost of one iteration of an innermost loop.
     inner: f32,
+    has_rare_arms: bool,
 }
 
 struct Model<'a> {
@@ -139,6 +147,7 @@ impl Model<'_> {
         for region in shapes.regions(inst) {
             let (is_masked, mut cost) = (shapes.is_masked(region), Cost::default());
             if self.body[region].cold {
+                self.found.has_rare_arms = true;
                 total.add(Cost { scalar: 1.0, vector: 2.0 }, 1.0);
                 continue;
             }
@@ -148,13 +157,18 @@ impl Model<'_> {
             }
             let is_choice = shapes.regions(inst).filter(|&arm| !self.body[arm].cold).count() == 2;
             if is_loop {
+                let has_own_bounds = is_masked
+                    && inst.kind == Kind::For(region)
+                    && inst.args[..2].iter().any(|&bound| shapes.get(bound) != Shape::Uniform);
+                cost.vector += if has_own_bounds { 6.0 } else { 0.0 };
                 self.found.diverges |= shapes.is_masked(context);
                 cost = self.repeated(region, cost);
-            } else if is_choice && is_masked {
+            } else if is_choice && is_masked && shapes.is_erratic {
                 cost.scalar = (cost.scalar + BRANCH) / 2.0;
                 cost.vector += 1.0 + inst.results.len() as f32 / 2.0;
             } else if is_choice {
-                cost = Cost { scalar: cost.scalar / 2.0, vector: cost.vector / 2.0 };
+                let tests = if is_masked { 1.5 } else { 0.0 };
+                cost = Cost { scalar: cost.scalar / 2.0, vector: cost.vector / 2.0 + tests };
             }
             total.add(cost, 1.0);
         }
@@ -167,10 +181,13 @@ impl Model<'_> {
             self.found.inner = self.found.inner.max(cost.vector);
         }
         if self.body[region].params.iter().any(|&param| self.body.ty(param).scalar.is_float()) {
-            cost.scalar = cost.scalar.max(LATENCY);
+            // Each iteration also waits to learn whether it is the last.
+            let waits = if self.plan.shapes.is_masked(region) { 1.25 } else { 1.0 };
+            cost.scalar = (cost.scalar * waits).max(LATENCY);
         }
-        if self.plan.shapes.is_masked(region) {
-            cost.vector = (cost.vector + 3.0) * STRAGGLING;
+        let shapes = &self.plan.shapes;
+        if shapes.is_masked(region) {
+            cost.vector = (cost.vector + 3.0) * if shapes.is_erratic { STRAGGLING } else { 1.0 };
         }
         Cost { scalar: cost.scalar * TRIPS, vector: cost.vector * TRIPS }
     }
@@ -192,15 +209,18 @@ impl Model<'_> {
             // A cell stays in a register.
             _ if loops > 0 && self.plan.is_fixed(inst.args[0]) => 1.0,
             _ if shape.step() == Some(bytes.into()) => {
-                let partial =
-                    if op == Op::Load(keelback_ir::low::Access::Elements) { 2.0 } else { 1.0 };
-                scalar * registers.max(1.0)
-                    + if is_masked { self.lanes * partial * LANE } else { 0.0 }
+                let by_lanes = match op {
+                    _ if !is_masked => 0.0,
+                    Op::Load(_) if shapes.is_erratic => 2.0 * LANE * self.lanes,
+                    _ if shapes.is_erratic && self.is_only_store(inst) => LANE * self.lanes,
+                    _ => 2.0,
+                };
+                scalar * registers.max(1.0) + by_lanes
             }
             _ => {
                 self.found.gathers |= is_busiest;
                 let extracts = shape == Shape::Varying || is_masked;
-                self.lanes * (scalar + if extracts { 3.0 * LANE } else { LANE })
+                self.lanes * (scalar + if extracts { 4.0 * LANE } else { LANE })
             }
         };
         Cost { scalar, vector }
@@ -246,6 +266,13 @@ impl Model<'_> {
             Arithmetic::Convert => is_narrow && to.is_float() && from.bytes() == 8,
             _ => false,
         }
+    }
+
+    /// Where several stores have one place, every lane is likely to make one.
+    fn is_only_store(&self, inst: &Inst) -> bool {
+        let stores = || self.plan.touches.iter().filter(|touch| touch.is_store);
+        let own = stores().find(|touch| touch.pointer == inst.args[0]);
+        stores().filter(|touch| own.is_some_and(|own| own.place == touch.place)).count() == 1
     }
 
     /// A test for overlap that each group makes.

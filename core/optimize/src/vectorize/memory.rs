@@ -130,6 +130,7 @@ impl<'a> Group<'a> {
                 let (idle, first) = (not(out, lanes), self.first(touch.pointer));
                 let is_partial = any(out, idle);
                 let partial = |out: &mut Builder<'_>| {
+                    out.body[out.region].cold = !self.plan.shapes.is_erratic;
                     let vector = self.gather(out, touch, mask);
                     out.finish(&[vector]);
                 };
@@ -184,7 +185,7 @@ impl<'a> Group<'a> {
                 }
             };
             let [partial, full] = [(); 2].map(|()| out.body.new_region([]));
-            out.body[partial].cold = stored.is_full;
+            out.body[partial].cold = stored.is_full || !self.plan.shapes.is_erratic;
             let mut inside = out.at(partial);
             if stored.is_full && is_contiguous(touch) {
                 let old = self.fetch(&mut inside, touch, Mask::ALL);

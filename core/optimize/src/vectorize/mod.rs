@@ -12,6 +12,7 @@
 //!
 //! | Module | What it does |
 //! |---|---|
+//! | [`terms`] | Takes the steps of sums out of branches |
 //! | [`shapes`] | Finds how each value and branch differs between lanes |
 //! | [`plan`] | Finds what is serial, and which accesses need a test for overlap |
 //! | [`cost`] | Estimates the gain, and picks the number of lanes |
@@ -24,6 +25,7 @@ mod groups;
 mod memory;
 mod plan;
 mod shapes;
+mod terms;
 mod values;
 
 use keelback_ir::low::{Body, Builder, Kind, Target};
@@ -73,14 +75,24 @@ struct Choice {
 
 /// Leaves values in slots, for [`registers`](crate::registers) to replace.
 pub fn run(body: &mut Body, tuning: Tuning) -> bool {
-    let summaries = Summaries::of(body);
+    let mut summaries = Summaries::of(body);
     if summaries[body.entry].loops == 0 {
         return false;
+    }
+    let mut swaps = Vec::new();
+    terms::separate(body, body.entry, &summaries, &mut swaps);
+    if !swaps.is_empty() {
+        summaries = Summaries::of(body);
     }
     let (definitions, counters) = (Definitions::of(body), Counters::of(body));
     let analyses = Analyses { definitions, summaries, counters, tuning };
     let mut choices = Vec::new();
     choose(body, body.entry, &analyses, &mut choices);
+    for swap in swaps {
+        if choices.iter().all(|choice| choice.plan.shapes.is_invariant(swap.index)) {
+            swap.undo(body);
+        }
+    }
     for Choice { parent, position, plan, estimate } in &choices {
         let (site, block) = (body[*parent].insts[*position].site, body.new_region([]));
         groups::emit(&mut Builder::new(body, block, site), plan, estimate, &analyses);
@@ -109,7 +121,7 @@ fn choose(body: &Body, region: Region, analyses: &Analyses, choices: &mut Vec<Ch
         {
             best = best.max(estimate.gain);
             choices.truncate(outside);
-            if !(analyses.tuning.target.vectorizes && plan.is_plain) {
+            if !(analyses.tuning.target.vectorizes && plan.is_plain && estimate.is_light) {
                 choices.push(Choice { parent: region, position, plan, estimate });
             }
         }

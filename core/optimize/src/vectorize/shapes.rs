@@ -43,6 +43,8 @@ pub struct Shapes {
     masked: FxHashSet<Region>,
     /// The arms on which a group gives up.
     abandoned: FxHashSet<Region>,
+    /// Whether lanes part ways for other reasons than their indices, and so may do it in any group.
+    pub is_erratic: bool,
 }
 
 impl Shapes {
@@ -171,12 +173,16 @@ impl<'a> Finder<'a> {
                 self.arrive(&body[region].params[..1], &inst.args[..1]);
                 self.arrive(&body[region].params[1..], &inst.args[2..]);
                 self.arrive(&inst.results, &body[region].params[1..]);
-                deciders = &inst.args[..2];
+                let [start, stop] = [0, 1].map(|at| self.shapes.get(inst.args[at]));
+                let are_in_step = start == stop && start.step().is_some();
+                deciders = if are_in_step { &[] } else { &inst.args[..2] };
             }
             _ => {}
         }
         if deciders.iter().any(|&value| self.shapes.get(value) != Shape::Uniform) {
             self.mask(inst);
+            let is_rare = inst.kind.regions().any(|arm| body[arm].cold);
+            self.shapes.is_erratic |= !is_rare && !deciders.iter().all(|&v| self.is_regular(v, 4));
         }
         for region in inst.kind.regions() {
             if !self.shapes.is_abandoned(region) {
@@ -193,6 +199,21 @@ impl<'a> Finder<'a> {
         for &result in &inst.results {
             self.shapes.values.entry(result).or_insert(Shape::Varying);
         }
+    }
+
+    /// Whether a value is the same in all lanes, or in step, for long runs of the index.
+    fn is_regular(&self, value: Value, depth: u32) -> bool {
+        use Binary::*;
+        let Some((op, args)) = self.analyses.definitions.arithmetic(value) else {
+            return self.shapes.get(value) != Shape::Varying;
+        };
+        let keeps_runs = match op {
+            Arithmetic::Binary(And | Or) => *self.body.ty(value) == Ty::BOOL,
+            Arithmetic::Binary(Eq | Ne | Lt | Le | Below | Min | Max) => true,
+            _ => matches!(op, Arithmetic::Unary(Unary::Not) | Arithmetic::Select),
+        };
+        self.shapes.get(value) != Shape::Varying
+            || keeps_runs && depth > 0 && args.iter().all(|&arg| self.is_regular(arg, depth - 1))
     }
 
     /// Whether an arm does nothing but arithmetic, and then finishes.

@@ -110,6 +110,8 @@ impl Poller {
                     CALL
                 }
                 Kind::Call(_) => CALL,
+                // Some generators take a wide vector in parts.
+                Kind::Op(Op::Arithmetic(_)) => body.ty(inst.results[0]).bytes().div_ceil(16).into(),
                 _ => 1,
             };
             total.spends |= !self.lengths(inst).is_empty();

@@ -26,6 +26,10 @@ pub struct Estimate {
     /// How many times faster the loop should run.
     pub gain: f32,
     pub lanes: u8,
+    /// The fewest iterations for which groups are tried.
+    pub least_trips: u8,
+    /// Whether the loop is known to be a whole number of groups.
+    pub divides: bool,
     /// Whether the iterations that are left over share a last group with some that are done.
     pub overlaps: bool,
     /// Whether an iteration is short, and has no rare arm to skip.
@@ -76,8 +80,17 @@ impl Estimate {
         let lanes = 1 << (lanes * interleave).min(most).ilog2();
         let divides = trips.is_some_and(|trips| trips % i128::from(lanes) == 0);
         let overlaps = scalar >= HEAVY && lanes >= 8 && !divides;
+        // Starting costs about as much as a light iteration or two.
+        let least_trips = if divides || scalar >= 4.0 * HEAVY { lanes } else { lanes.max(8) };
         let is_light = scalar < 4.0 * HEAVY && !has_rare_arms;
-        (lanes > 1).then_some(Self { gain: scalar / vector, lanes, overlaps, is_light })
+        (lanes > 1).then_some(Self {
+            gain: scalar / vector,
+            lanes,
+            least_trips,
+            divides,
+            overlaps,
+            is_light,
+        })
     }
 }
 

@@ -46,36 +46,46 @@ pub struct Group<'a> {
 /// Finishes the current region with the loop's results.
 pub fn emit(out: &mut Builder<'_>, plan: &Plan, estimate: &Estimate, analyses: &Analyses) {
     let counted = &plan.counted;
-    let int = |value| analyses.definitions.int(value);
-    let divides = |(start, stop): (i64, i64)| {
-        stop.checked_sub(start).is_some_and(|trips| trips % i64::from(estimate.lanes) == 0)
-    };
-    let divides = int(counted.start).zip(int(counted.stop)).is_some_and(divides);
     let segment = |out: &mut Builder<'_>, rest: CountedLoop| {
         let end = out.binary(Binary::Max, rest.start, rest.stop);
         let trips = out.binary(Binary::Sub, end, rest.start);
-        let (done, firsts, may_give_up) = groups(out, &rest, trips, plan, estimate, analyses);
-        let start = out.binary(Binary::Add, rest.start, done);
-        if divides && !may_give_up {
-            return (rest.stop, firsts);
-        }
-        let mut stop = rest.stop;
-        if plan.retries {
-            let lanes = i64::from(estimate.lanes);
-            let (longest, left) = (out.int(BACK_OFF * lanes), out.binary(Binary::Sub, trips, done));
-            let run = out.binary(Binary::Sub, longest, done);
-            let run = out.with_int(Binary::Max, run, lanes);
-            let (pauses, pause) =
-                (out.binary(Binary::Below, run, left), out.binary(Binary::Add, start, run));
-            stop = out.select(pauses, pause, stop);
-        }
-        (stop, CountedLoop { start, stop, firsts, ..rest }.emit(out))
+        // Read as signed, this also leaves a range of 2⁶³ or more to the original loop.
+        let is_short = out.with_int(Binary::Lt, trips, estimate.least_trips.into());
+        let whole = [&[rest.start, rest.stop], &rest.firsts[..]].concat();
+        let (types, mut finishes) = (out.types(&whole), false);
+        let vectorized = |out: &mut Builder<'_>| {
+            let (done, firsts, may_give_up) = groups(out, &rest, trips, plan, estimate, analyses);
+            let start = out.binary(Binary::Add, rest.start, done);
+            let stop = match plan.retries {
+                true => next_try(out, &rest, [done, start], estimate.lanes.into()),
+                false => rest.stop,
+            };
+            finishes = estimate.divides && !may_give_up;
+            out.finish(&[&[start, stop], &firsts[..]].concat());
+        };
+        let left = out.if_else(is_short, |out| out.finish(&whole), vectorized, types);
+        let left = CountedLoop { start: left[0], stop: left[1], firsts: left[2..].into(), ..rest };
+        (left.stop, if finishes { left.firsts } else { left.emit(out) })
     };
     let results = match plan.retries {
         true => counted.emit_in_segments(out, segment),
         false => segment(out, counted.clone()).1,
     };
     out.finish(&results);
+}
+
+/// Where the original loop pauses, if it takes over at `start`, after `done` iterations.
+fn next_try(
+    out: &mut Builder<'_>,
+    rest: &CountedLoop,
+    [done, start]: [Value; 2],
+    lanes: i64,
+) -> Value {
+    let (longest, left) = (out.int(BACK_OFF * lanes), out.binary(Binary::Sub, rest.stop, start));
+    let run = out.binary(Binary::Sub, longest, done);
+    let run = out.with_int(Binary::Max, run, lanes);
+    let run = out.binary(Binary::Min, run, left);
+    out.binary(Binary::Add, start, run)
 }
 
 /// Gives how many iterations are done, the carried values then, and whether a group may give up.
@@ -103,16 +113,12 @@ fn groups(
         is_in_masked_region: plan.shapes.is_masked(rest.region),
         cells,
         patience: None,
-        way_out: (preheader, untouched.clone()),
+        way_out: (preheader, untouched),
         may_give_up: false,
         branches: 0,
         loops: 0,
     };
     let mut before = out.at(preheader);
-    // Read as signed, this also leaves a range of 2⁶³ or more to the original loop.
-    let is_short = before.with_int(Binary::Lt, trips, lanes);
-    let leave = |out: &mut Builder<'_>| out.jump(Kind::Exit(preheader), &untouched);
-    before.if_else(is_short, leave, |out| out.finish(&[]), []);
     group.start(&mut before, rest, zero);
     group.test_for_overlap(&mut before, true);
 

@@ -30,6 +30,26 @@ def ordered_sum(x):
     return total, count
 
 
+def conditional_sums(x):
+    total, product = -0.0, 1.0
+    for i in range(len(x)):
+        if i == 5:
+            continue
+        if x[i] > 0:
+            total -= math.sqrt(math.sqrt(x[i]) + math.sqrt(i + x[i]))
+        elif x[i] > -1:
+            product *= math.sqrt(1 - x[i])
+    return total, product
+
+
+def windows(x, width, out):
+    for i in range(width, len(x)):
+        total = 0.0
+        for j in range(i - width, i):
+            total += x[j]
+        out[i] = total
+
+
 def smooth(x, weights, out):
     for i in range(len(out)):
         for k in range(len(weights)):
@@ -96,6 +116,7 @@ ONES = np.ones(40)
         (ratios, (ONES, ONES, ONES.copy()), "sqrt"),
         (waves, (ONES,), "div"),
         (ordered_sum, (ONES,), "sqrt"),
+        (windows, (ONES, 3, ONES.copy()), "add"),
         (smooth, (ONES, ONES[:3], np.ones(9)), "mul"),
     ],
 )
@@ -114,6 +135,10 @@ def test_iterations_with_their_own_exits_use_vectors():
     assert re.search(r"f64x\d+ = mul", code)
 
 
+def test_the_terms_of_conditional_sums_use_vectors():
+    assert re.search(r"f64x\d+ = sqrt", vector_code(conditional_sums, ONES, backend="llvm"))
+
+
 def test_a_recurrence_stays_scalar(backend):
     def decay(x):
         for i in range(1, len(x)):
@@ -122,11 +147,34 @@ def test_a_recurrence_stays_scalar(backend):
     assert "f64x" not in vector_code(decay, ONES.copy(), backend=backend)
 
 
+def test_a_lane_is_not_run_again_on_its_own_result(check, rng):
+    def follow(keys, table):
+        for i in range(len(keys)):
+            root = math.sqrt(math.sqrt(math.sqrt(table[keys[i]])))
+            keys[i] = (root > 0.5) + 2**40
+
+    for n in LENGTHS:
+        check(follow, rng.integers(0, 9, n), rng.random(9), boundscheck=False)
+
+
+def test_narrow_elements_and_masks_keep_their_values(check, rng):
+    def mix(a, b, mask):
+        return a > b, np.where(mask, a, b), a + b, a * np.float32(0.5), a.astype(np.float64) / 3
+
+    for dtype in (np.uint8, np.int32, np.float32):
+        for n in (15, 70, 150):
+            a, b = rng.integers(0, 120, (2, n)).astype(dtype)
+            check(mix, a, b, rng.random(n) < 0.5)
+
+
 def test_every_length_gives_the_same_bits(check, rng):
     for n in LENGTHS:
         x, y = rng.normal(size=n), rng.normal(size=n)
         check(ratios, x, y, np.zeros(n))
         check(ordered_sum, x)
+        check(conditional_sums, x)
+        check(conditional_sums, -abs(x))
+        check(windows, x, n % 5, np.zeros(n))
         check(smooth, rng.normal(size=n + 4), rng.normal(size=5), y)
         check(escape_times, x, 20, np.full(n, -1, np.int32))
         check(guarded, x, y[: n // 2], np.zeros(n))
@@ -180,12 +228,9 @@ def test_rare_values_in_any_lane_give_what_they_give_alone(njit, rng, dtype):
 
 
 def test_a_signal_stops_lanes_that_never_finish(njit):
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
     compiled, zeros = njit(escape_times), np.zeros(64)
     compiled(zeros, 1, zeros.copy())
-    previous = signal.signal(signal.SIGALRM, interrupt)
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
     try:
         signal.setitimer(signal.ITIMER_REAL, 0.02)
         with pytest.raises(KeyboardInterrupt):

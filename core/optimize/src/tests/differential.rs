@@ -159,6 +159,7 @@ impl Writer<'_> {
             self.statements(&mut out.at(block), 2);
             out.at(block).finish(&self.variables);
             let found = out.push(Kind::Block(block), &[], [Ty::I64; 3]);
+            self.variables = found.to_vec();
             let mixed = found.into_iter().reduce(|a, b| out.binary(Xor, a, b)).unwrap();
             if self.rng.bool() {
                 let output = if self.rng.bool() { output } else { self.array() };

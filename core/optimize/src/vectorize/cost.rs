@@ -79,7 +79,7 @@ impl Estimate {
         let most = trips.map_or(MOST_LANES, |trips| trips.clamp(1, MOST_LANES.into()) as u32);
         let lanes = 1 << (lanes * interleave).min(most).ilog2();
         let divides = trips.is_some_and(|trips| trips % i128::from(lanes) == 0);
-        let overlaps = scalar >= HEAVY && lanes >= 8 && !divides;
+        let overlaps = scalar >= HEAVY && lanes >= 8 && !divides && plan.can_rerun();
         // Starting costs about as much as a light iteration or two.
         let least_trips = if divides || scalar >= 4.0 * HEAVY { lanes } else { lanes.max(8) };
         let is_light = scalar < 4.0 * HEAVY && !has_rare_arms;

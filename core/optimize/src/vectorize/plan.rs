@@ -129,6 +129,16 @@ impl Plan {
         self.is_serial.contains(&true)
     }
 
+    /// Whether a lane that has committed may be speculated again. It might then read what it stored,
+    /// which must not lead it to other addresses: a load need not have a check.
+    pub fn can_rerun(&self) -> bool {
+        let loads = || self.touches.iter().filter(|touch| !touch.is_store);
+        let is_stored =
+            |load: &Touch| self.touches.iter().any(|t| t.is_store && t.place == load.place);
+        let rereads = !self.tests.is_empty() || loads().any(is_stored);
+        !rereads || !self.shapes.is_erratic && loads().all(|load| load.shape != Shape::Varying)
+    }
+
     /// Whether two accesses stay the same distance apart, so that one test serves every group.
     pub fn is_tested_once(&self, (store, other): (usize, usize)) -> bool {
         let (store, other) = (&self.touches[store], &self.touches[other]);

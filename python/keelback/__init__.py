@@ -1,6 +1,6 @@
 """A JIT compiler for numerical Python that gives Python's answer, or raises."""
 
-from keelback import config, errors, experimental, types
+from keelback import config, errors, experimental, extending, types
 from keelback._native import VERSION, typeof
 from keelback.classes.jitclass import jitclass
 from keelback.decorators import jit, njit
@@ -71,6 +71,7 @@ __all__ = [
     "config",
     "deferred_type", "double",
     "errors", "experimental",
+    "extending",
     "f4",
     "f8",
     "float16",

@@ -13,6 +13,10 @@ class AmbiguousDispatch(TypingError):
     """More than one method in a `scijitclass`'s table accepts a call."""
 
 
+class RequireLiteralValue(TypingError):
+    """For an overload to raise when it needs an argument to be known at compile time."""
+
+
 class InternalError(KeelbackError):
     """A fault in Keelback."""
 

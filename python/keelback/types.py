@@ -183,6 +183,73 @@ class Opaque(Type):
     """A type that can be shown but not declared, such as a function's."""
 
 
+class Literal(Type):
+    """For overloads: a value of `literal_type` that is known at compile time."""
+
+    literal_type: Type
+
+    def __init__(self, value: Any, literal_type: Type) -> None:
+        vars(self).update(vars(literal_type), literal_type=literal_type, literal_value=value)
+        Type.__init__(self, f"Literal[{type(value).__name__}]({value})")
+
+
+class IntegerLiteral(Literal, Integer):
+    def __init__(self, value: int) -> None:
+        super().__init__(value, uint64 if value > int64.maxval else int64)
+
+
+class BooleanLiteral(Literal, Boolean):
+    def __init__(self, value: bool) -> None:
+        super().__init__(value, boolean)
+
+
+class StringLiteral(Literal, UnicodeType):
+    def __init__(self, value: str) -> None:
+        super().__init__(value, unicode_type)
+
+
+class Omitted(Type):
+    """An argument that was left out. Overloads get their own defaults instead."""
+
+    def __init__(self, value: object) -> None:
+        super().__init__(f"omitted(default={value!r})")
+        self.value = value
+
+
+class DType(Type):
+    """For overloads: the `numpy.dtype` of arrays with this element type."""
+
+    def __init__(self, dtype: Type) -> None:
+        super().__init__(f"dtype({dtype})")
+        self.dtype = dtype
+
+
+class TypeRef(Type):
+    """For overloads: a type as a value."""
+
+    def __init__(self, instance_type: Type) -> None:
+        super().__init__(f"class({instance_type})")
+        self.instance_type = self.dtype = instance_type
+
+
+class NumberClass(TypeRef):
+    pass
+
+
+class Function(Type):
+    """For overloads: this very function."""
+
+    def __init__(self, function: object) -> None:
+        super().__init__(f"Function({function!r})")
+        self.typing_key = function
+
+
+class Dispatcher(Function):
+    @property
+    def dispatcher(self) -> Any:
+        return self.typing_key
+
+
 class Array(Type):
     """`layout` is "C" or "F" for a contiguous array, and "A" for any strides."""
 
@@ -333,6 +400,26 @@ class ClassInstanceType(Type):
         return getattr, (self.instance_class, "_numba_type_")
 
 
+class StructRef(Type):
+    """The base of the types of `experimental.structref`. `fields` are pairs of a name and a type."""
+
+    def __init__(self, fields: Iterable[tuple[str, Type]]) -> None:
+        self.field_dict = dict(self.preprocess_fields(tuple(fields)))
+        _checked(self.field_dict.values())
+        shown = ", ".join(f"{name}: {ty}" for name, ty in self.field_dict.items())
+        super().__init__(f"{type(self).__name__}#{id(type(self)):x}({shown})")
+
+    def preprocess_fields(self, fields: Any) -> Any:
+        """For a subclass to change the fields' types."""
+        return fields
+
+    @property
+    def instance_class(self) -> Any:
+        from keelback.experimental import structref
+
+        return structref.class_of(self)
+
+
 class DeferredType(Type):
     """Stands for the instances of a jitclass that is defined later."""
 
@@ -437,6 +524,26 @@ def _checked(types: Iterable[Type]) -> tuple[Type, ...]:
         if not isinstance(ty, Type):
             raise TypeError(f"expected a type such as keelback.float64, not {ty!r}")
     return types
+
+
+def literal(value: object) -> Literal:
+    """The type of this very bool, int or string."""
+    if isinstance(value, int):
+        return BooleanLiteral(value) if isinstance(value, bool) else IntegerLiteral(value)
+    if isinstance(value, str):
+        return StringLiteral(value)
+    raise TypeError(f"only a bool, an int or a string can be a literal, not {value!r}")
+
+
+def unliteral(ty: Type) -> Type:
+    """The type that a value has when it is not known at compile time."""
+    if isinstance(ty, (Tuple, UniTuple)):
+        return Tuple(map(unliteral, ty))
+    return ty.literal_type if isinstance(ty, Literal) else ty
+
+
+def function_type(function: object) -> Function:
+    return Dispatcher(function) if hasattr(function, "py_func") else Function(function)
 
 
 def from_dtype(dtype: Any) -> Type:

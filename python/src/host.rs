@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use keelback_compiler::class::{HostClass, Subject};
+use keelback_compiler::overload::{Offer, Overload, Overloaded, Reply};
 use keelback_compiler::{Binding, Host, HostFunction, InterpretedBlock};
 use keelback_syntax::{Diagnostic, INVALID_SYNTAX, Location, Source, parse_function, tree};
 use keelback_types::{HostId, Inlining, Static, Type};
@@ -20,7 +21,7 @@ use crate::objects::Objects;
 use crate::parameters::{self, Parameters};
 use crate::type_objects;
 use crate::typing::{self, Refusal};
-use crate::{marshal, package, streams};
+use crate::{marshal, overloads, package, streams};
 
 /// Serves one compilation of `entry`.
 pub struct LiveHost<'a, 'py> {
@@ -44,6 +45,10 @@ pub struct Findings {
 
 impl Host for LiveHost<'_, '_> {
     fn function(&self, id: HostId) -> Result<Arc<HostFunction>, Diagnostic> {
+        let object = self.findings.borrow().objects.get(self.entry.py(), id);
+        if !object.is_instance_of::<PyFunction>() && !object.is_instance_of::<Dispatcher>() {
+            return Err(Diagnostic::new("compiled code has only the overloads of this function"));
+        }
         let (function, dispatcher) = self.resolve(id);
         let code = parameters::code_of(&function).to_owned();
         self.findings.borrow_mut().guards.push(Guard {
@@ -164,6 +169,31 @@ impl Host for LiveHost<'_, '_> {
         let key = (function.as_ptr().addr(), param.into());
         let place = Place::Default(function.unbind(), default.ok_or_else(missing)?);
         self.bind(key, place, dispatcher.as_ref(), missing)
+    }
+
+    fn overloads(&self, of: Overloaded<'_>) -> Vec<Overload> {
+        let findings = &mut *self.findings.borrow_mut();
+        match overloads::find(self.entry.py(), of, &mut findings.objects) {
+            Ok(None) => {}
+            Ok(Some((overloads, guard))) => {
+                if findings.guards.iter().all(|known| known.key != guard.key) {
+                    findings.guards.push(guard);
+                }
+                return overloads;
+            }
+            Err(error) => _ = findings.interruption.get_or_insert(error),
+        }
+        Vec::new()
+    }
+
+    fn implementation(&self, offer: &Offer) -> Reply {
+        let findings = &mut *self.findings.borrow_mut();
+        findings.interruption.is_none().then_some(()).ok_or(None)?;
+        // A fault in the user's typing function is theirs to see, with its traceback.
+        overloads::reply(self.entry.py(), offer, &mut findings.objects).unwrap_or_else(|error| {
+            findings.interruption = Some(error);
+            Err(None)
+        })
     }
 
     fn class(&self, id: HostId) -> Result<Arc<HostClass>, Diagnostic> {

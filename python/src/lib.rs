@@ -18,6 +18,7 @@ mod host;
 mod literals;
 mod marshal;
 mod objects;
+mod overloads;
 mod package;
 mod parameters;
 mod settings;

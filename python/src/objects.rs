@@ -13,7 +13,7 @@ use pyo3::{IntoPyObjectExt, PyTraverseError, PyVisit, intern};
 use rustc_hash::FxHashMap;
 
 use crate::dispatcher::Dispatcher;
-use crate::{array, classes, dtypes, package, type_objects};
+use crate::{array, classes, dtypes, overloads, package, type_objects};
 
 /// The objects behind some [`HostId`]s. An id is an address, so it lasts while its object is here.
 #[derive(Default)]
@@ -139,6 +139,9 @@ impl Objects {
         {
             self.keep(object);
             return Ok(Static::Class(known.class.clone()).into());
+        }
+        if overloads::exist_for(object) {
+            return Ok(Static::Function(Home::Host(self.keep(object))).into());
         }
         let subject = match (paths.first(), object.cast::<PyType>()) {
             (Some(path), _) => format!("`{}` is", path.trim_start_matches("builtins.")),

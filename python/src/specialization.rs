@@ -78,7 +78,7 @@ impl Specialization {
         objects.include(py, &objects.named_by(py, &declared));
         let host = LiveHost::new(dispatcher, objects, restless);
         let compiled = compile(&host, signature, &settings, &mut |_, _| {});
-        let findings = host.finish();
+        let mut findings = host.finish();
         if let Some(interruption) = findings.interruption {
             return Err(interruption);
         }
@@ -92,6 +92,9 @@ impl Specialization {
             }
             Err(Failure::Internal(problem)) => (None, Some(Diagnostic::new(problem))),
         };
+        if failure.is_some() {
+            findings.guards.push(crate::overloads::guard_all(py)?);
+        }
         let this = Self(UnderGil::new(Inner {
             signature: signature.clone(),
             converted: RefCell::default(),

@@ -22,7 +22,8 @@ impl Frame<'_, '_> {
         })
     }
 
-    pub fn try_attribute(&mut self, object: Value, name: &Name) -> Flow<Option<Value>> {
+    /// An attribute, leaving its overloads aside.
+    pub fn attribute_as_defined(&mut self, object: Value, name: &Name) -> Flow<Option<Value>> {
         match self.ty(object).clone() {
             Type::Static(Static::Class(class)) if class.host().is_some() => {}
             Type::Static(Static::Namespace(namespace)) => {
@@ -199,6 +200,9 @@ impl Frame<'_, '_> {
         name: &str,
         arguments: &[Value],
     ) -> Flow<Option<Value>> {
+        if let Some(result) = self.overloaded_protocol(name, arguments)? {
+            return Ok(Some(result));
+        }
         let own = match self.ty(object).user_class() {
             Some(_) => self.user_member(object, &name.into())?,
             None => Lookup::Undefined,

@@ -91,7 +91,8 @@ impl Frame<'_, '_> {
         self.call_positional(function, values)
     }
 
-    pub fn call(&mut self, function: Value, arguments: &Arguments) -> Flow<Value> {
+    /// A call that leaves the function's overloads aside.
+    pub fn call_as_defined(&mut self, function: Value, arguments: &Arguments) -> Flow<Value> {
         match self.ty(function).clone() {
             Type::Union(_) => {
                 self.for_members(&[function], &|frame, function| frame.call(function[0], arguments))
@@ -108,7 +109,11 @@ impl Frame<'_, '_> {
             Type::Static(Static::Class(class)) => self.construct(class, arguments),
             Type::Record(record) if record.class.kind == ClassKind::BoundMethod => {
                 let (method, object) = (self.field(function, 0), self.field(function, 1));
-                self.call_on_members(method, &arguments.clone().with_first(object))
+                let arguments = arguments.clone().with_first(object);
+                match &record.fields[0] {
+                    Type::Static(Static::Str(name)) => self.call_overloaded_method(name, &arguments),
+                    _ => self.call_on_members(method, &arguments),
+                }
             }
             ty => {
                 let callee = self.compilation.callee(&ty, self.callee.options);

@@ -18,6 +18,7 @@ use crate::failure::{Blame, Failure, describe_all};
 use crate::frame::Frame;
 use crate::generators::machine::{self, Machine};
 use crate::liveness::Locals;
+use crate::overloads::{Offer, Reply};
 use crate::raised::Raised;
 use crate::user::model::HostClass;
 use crate::{Binding, Host, HostFunction, Signature};
@@ -62,6 +63,7 @@ pub(crate) struct Known {
     functions: FxHashMap<HostId, Result<Arc<HostFunction>, Diagnostic>>,
     classes: FxHashMap<HostId, Result<Arc<HostClass>, Diagnostic>>,
     bindings: FxHashMap<(Question, HostId, Name), Result<Binding, Diagnostic>>,
+    pub replies: FxHashMap<Offer, Reply>,
     /// Why a method in a call table cannot be typed, by its name and arguments.
     pub trials: FxHashMap<Vec<Type>, Option<String>>,
 }

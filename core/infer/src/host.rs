@@ -7,6 +7,7 @@ use keelback_syntax::{Diagnostic, Name, tree};
 use keelback_types::{HostId, Inlining, Options, Type};
 
 use crate::Signature;
+use crate::overloads::{Offer, Overload, Overloaded, Reply};
 use crate::user::model::{HostClass, Subject};
 
 /// Called on the compiling thread, with no lock held, so an answer may re-enter the compiler.
@@ -29,6 +30,16 @@ pub trait Host {
     /// The default of `function`'s parameter, which the tree says that it has. Of a class, the
     /// default of a field, or the value of an enum's member.
     fn default(&self, function: HostId, param: &str) -> Result<Binding, Diagnostic>;
+
+    /// The user's overloads, in the order in which to try them. This is asked at every use.
+    fn overloads(&self, _: Overloaded<'_>) -> Vec<Overload> {
+        Vec::new()
+    }
+
+    /// The function that one of those gives for some arguments.
+    fn implementation(&self, _: &Offer) -> Reply {
+        Err(None)
+    }
 
     /// The definition of a class whose origin is `Origin::Host(class)`.
     fn class(&self, class: HostId) -> Result<Arc<HostClass>, Diagnostic>;

@@ -35,6 +35,7 @@ mod liveness;
 mod loops;
 mod names;
 mod operators;
+mod overloads;
 mod parallel;
 mod patterns;
 mod raised;
@@ -53,6 +54,11 @@ pub use builtins::{builtin, builtin_modules};
 pub use host::{Binding, Host, HostFunction, InterpretedBlock};
 pub use keelback_library::library;
 pub use signature::{Signature, keeps_kinds};
+
+/// What a host needs to offer users' overloads.
+pub mod overload {
+    pub use crate::overloads::{Offer, Overload, Overloaded, Reply};
+}
 
 /// What a host needs to describe users' classes, and to work with their instances.
 pub mod class {

@@ -198,6 +198,12 @@ impl Frame<'_, '_> {
             let (left, right) = self.number_operands(name, left, right)?;
             return self.try_method(left, &format_smolstr!("__{name}__"), &[right]);
         }
+        if is_number(self, left)
+            && let Some(result) =
+                self.overloaded_protocol(&format_smolstr!("__{name}__"), &[left, right])?
+        {
+            return Ok(Some(result));
+        }
         for (method, ours, theirs) in [(name, left, right), (reflected, right, left)] {
             if is_number(self, ours) {
                 continue;

@@ -37,7 +37,7 @@ pub enum ClassKind {
     /// Text that is only formatted once an exception leaves compiled code: a record of a constant
     /// `str.format` template, then its arguments.
     Message,
-    /// A record of a function, then the first argument to call it with.
+    /// A record of a function or an overloaded method's name, then the first argument to call it with.
     BoundMethod,
     /// A `jitclass`. Instances are objects whose type lists no fields, so that those may refer to it.
     Jit,

@@ -222,13 +222,13 @@ def _compile(cls: Any, spec: Any, given: dict[str, Any], calls: Any) -> Any:
         "__doc__": cls.__doc__,
         "__slots__": (),
         "class_type": class_type,
-        "_model_": _native.Model(njit(**given)(_context), methods.get("__call__")),
+        "_model_": new_model(given, methods.get("__call__")),
         **{name: _native.Field(index) for index, name in enumerate(class_type.declared)},
         **_descriptors(class_type),
     }
     # Defining `__eq__` would otherwise hide a hash that is inherited.
     namespace.setdefault("__hash__", cls.__hash__)
-    metaclass = _metaclass(type(cls))
+    metaclass = metaclass_for(type(cls))
     compiled = metaclass(cls.__name__, (cls, Instance), namespace)
     class_type.instance_type = types.ClassInstanceType(class_type, compiled)
     type.__setattr__(compiled, "_numba_type_", class_type.instance_type)
@@ -241,12 +241,16 @@ def _compile(cls: Any, spec: Any, given: dict[str, Any], calls: Any) -> Any:
     return compiled
 
 
+def new_model(given: dict[str, Any], call: Any) -> _native.Model:
+    return _native.Model(njit(**given)(_context), call)
+
+
 def _context() -> None:
     """Stands for a class's options when the compiler is asked about it."""
 
 
 @functools.cache
-def _metaclass(own: type) -> Any:
+def metaclass_for(own: type) -> Any:
     if issubclass(own, JitClass):
         return own
     return JitClass if own is type else type(own.__name__, (JitClass, own), {})

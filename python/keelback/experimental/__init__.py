@@ -1,5 +1,6 @@
 """What Numba keeps under this name."""
 
 from keelback.classes.jitclass import jitclass
+from keelback.experimental import structref
 
-__all__ = ["jitclass"]
+__all__ = ["jitclass", "structref"]

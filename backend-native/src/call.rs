@@ -121,6 +121,13 @@ pub(crate) unsafe extern "C" fn invoke(
     })
 }
 
+/// Whether too little of this thread's stack is left for calls to nest any further.
+#[inline]
+pub fn is_stack_exhausted() -> bool {
+    let here = 0_u8;
+    ((&raw const here).addr() as Word) < stack_limit()
+}
+
 /// The lowest address that recursion may reach on this thread.
 #[inline]
 fn stack_limit() -> Word {

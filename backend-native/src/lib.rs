@@ -31,6 +31,7 @@ use crate::image::Image;
 use crate::tiers::Tiers;
 
 pub use cache::Cache;
+pub use call::is_stack_exhausted;
 pub use heap::{Finalizer, NativeHeap};
 pub use llvm::{assembly, llvm_ir};
 #[cfg(feature = "llvm")]
@@ -131,6 +132,11 @@ impl Executable {
 
     fn new(module: &Module, code: Code, generator: Generator) -> Self {
         Self { code, generator, frame_bytes: slot_bytes(module), tiers: None }
+    }
+
+    /// Of the entry function, which C can call with that function's own parameters.
+    pub fn address(&self) -> Word {
+        (self.code.entry as *const ()).expose_provenance() as Word
     }
 
     /// Whose code the next call starts in.

@@ -20,7 +20,13 @@ pub fn target() -> Target {
     } else {
         16
     };
-    Target { fma: is_x86_feature_detected!("fma"), vector_bytes, threads: true, vectorizes: true }
+    Target {
+        fma: is_x86_feature_detected!("fma"),
+        vector_bytes,
+        threads: true,
+        native: true,
+        vectorizes: true,
+    }
 }
 
 #[cfg(feature = "llvm")]

@@ -27,7 +27,7 @@ pub use run::{Executable, Instance, Outcome};
 
 /// What the core may know of Wasm.
 pub fn target() -> low::Target {
-    low::Target { fma: false, vector_bytes: 16, threads: false, vectorizes: false }
+    low::Target { fma: false, vector_bytes: 16, threads: false, native: false, vectorizes: false }
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -6,6 +6,7 @@ from keelback.classes.jitclass import jitclass
 from keelback.decorators import jit, njit
 from keelback.dispatcher import Dispatcher
 from keelback.errors import KeelbackError, KeelbackWarning, TypingError
+from keelback.foreign.functions import carray, cfunc, farray
 from keelback.interpreted import objmode
 from keelback.threads import get_num_threads, get_thread_id, prange, set_num_threads
 from keelback.types import (
@@ -66,6 +67,8 @@ __all__ = [
     "byte",
     "c8",
     "c16",
+    "carray",
+    "cfunc",
     "complex64",
     "complex128",
     "config",
@@ -74,6 +77,7 @@ __all__ = [
     "extending",
     "f4",
     "f8",
+    "farray",
     "float16",
     "float32",
     "float64",

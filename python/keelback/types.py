@@ -401,7 +401,7 @@ class ClassInstanceType(Type):
 
 
 class StructRef(Type):
-    """The base of the types of `experimental.structref`. `fields` are pairs of a name and a type."""
+    """The base of `experimental.structref`'s types. Each field is a name and a type."""
 
     def __init__(self, fields: Iterable[tuple[str, Type]]) -> None:
         self.field_dict = dict(self.preprocess_fields(tuple(fields)))
@@ -495,6 +495,38 @@ class Set(Container):
         self.dtype = dtype
 
 
+class RawPointer(Type):
+    """C's `void *`."""
+
+
+class CPointer(Type):
+    """A C pointer to an array's element, or to another pointer."""
+
+    def __init__(self, dtype: Type) -> None:
+        if not isinstance(dtype, (_Scalar, CPointer, RawPointer)):
+            raise TypeError(f"a pointer is to a number, a record or a pointer, not {dtype!r}")
+        super().__init__(f"{dtype}*")
+        self.dtype: Type = dtype
+
+
+class _Prototype(Type):
+    def __init__(self, signature: Signature) -> None:
+        if not isinstance(signature, Signature) or signature.return_type is None:
+            raise TypeError(f"expected a signature such as float64(int64), not {signature!r}")
+        listed = ", ".join(map(str, signature.args))
+        super().__init__(f"{type(self).__name__}[{signature.return_type}({listed})]")
+        self.signature = signature
+        self.nargs = len(signature.args)
+
+
+class FunctionType(_Prototype):
+    """Any cfunc or compiled function with this signature, chosen at run time."""
+
+
+class ExternalFunctionPointer(_Prototype):
+    """A function of ctypes or cffi."""
+
+
 class Signature:
     """The types of a function's arguments, and of its result unless that is left to inference."""
 
@@ -510,6 +542,9 @@ class Signature:
 
     def __hash__(self) -> int:
         return hash((self.return_type, self.args))
+
+    def as_type(self) -> FunctionType:
+        return FunctionType(self)
 
 
 def _limited(items: int) -> int:
@@ -598,6 +633,7 @@ complex128 = c16 = Complex("complex128")
 none = void = NoneType("none")
 unicode_type = string = UnicodeType("unicode_type")
 bytes_type = BytesType("bytes_type")
+voidptr = RawPointer("void*")
 optional = Optional
 deferred_type = DeferredType
 

@@ -61,6 +61,7 @@ impl<'py> Request<'_, 'py> {
             Action::IsErrorInstance => {
                 error().is_instance(&arguments.get_item(0)?)?.into_bound_py_any(py)?
             }
+            Action::Invoke { .. } => unreachable!("it needs no interpreter"),
             Action::ErrorText => error().str()?.into_any(),
         })
     }

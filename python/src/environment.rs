@@ -5,10 +5,11 @@ use std::time::{Duration, Instant};
 use keelback_backend_native::threads;
 use keelback_runtime::random::Stream;
 use keelback_runtime::{Clock, Environment, Heap, Stopped, Text, Word};
-use keelback_types::typed::Callback;
+use keelback_types::typed::{Action, Callback};
 use pyo3::prelude::*;
 
 use crate::callbacks::Request;
+use crate::foreign::closure::Callable;
 use crate::objects::Objects;
 use crate::streams::Streams;
 use crate::{marshal, package};
@@ -21,6 +22,8 @@ pub enum Gil {
     /// Offered to other threads now and then.
     Shared,
     Released,
+    /// C made the call. It cannot be told of a signal, and may be what the GIL's holder waits for.
+    Unknown,
 }
 
 /// Taking the GIL from a busy thread costs a switch interval of 5 ms, so it must be rare.
@@ -97,6 +100,13 @@ impl Environment for Interpreter<'_> {
         block: &mut [u8],
         guest: Option<&mut dyn Heap>,
     ) -> Result<(), Stopped> {
+        if let Action::Invoke { function } = self.callbacks[index].action {
+            // SAFETY: compiled code passes the block that the callback describes.
+            return unsafe { Callable::invoke(block, function, self.gil) }.map_err(|error| {
+                self.error = Some(error);
+                Stopped
+            });
+        }
         self.attempt(|this, py| {
             let (callback, error) = (&this.callbacks[index], this.error.as_deref());
             // SAFETY: compiled code passes the block that the callback describes.
@@ -153,7 +163,9 @@ impl Environment for Interpreter<'_> {
     }
 
     fn poll(&mut self) -> Result<(), Stopped> {
-        if self.gil == Gil::Released && (self.is_main_thread == Some(false) || !self.is_turn_due())
+        if self.gil == Gil::Unknown
+            || self.gil == Gil::Released
+                && (self.is_main_thread == Some(false) || !self.is_turn_due())
         {
             return Ok(());
         }

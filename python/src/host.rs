@@ -81,10 +81,12 @@ impl Host for LiveHost<'_, '_> {
     fn attribute(&self, namespace: HostId, name: &str) -> Result<Binding, Diagnostic> {
         let py = self.entry.py();
         let object = self.findings.borrow().objects.get(py, namespace);
-        if object.is_instance_of::<PyType>() {
+        if !object.is_instance_of::<PyModule>() {
             let key = (object.as_ptr().addr(), name.into());
             let place = Place::Attribute(object.unbind(), PyString::intern(py, name).unbind());
-            return self.bind(key, place, None, || Diagnostic::new(format!("`{name}` is gone")));
+            return self.bind(key, place, None, || {
+                Diagnostic::new(format!("there is no attribute `{name}`"))
+            });
         }
         // Asking first lets a lazy module import what it offers, and put it in its dict.
         let value = self.check(object.getattr_opt(name))?;
@@ -169,6 +171,18 @@ impl Host for LiveHost<'_, '_> {
         let key = (function.as_ptr().addr(), param.into());
         let place = Place::Default(function.unbind(), default.ok_or_else(missing)?);
         self.bind(key, place, dispatcher.as_ref(), missing)
+    }
+
+    fn adapter(&self, function: HostId, ty: &Type) -> Result<Binding, Diagnostic> {
+        let py = self.entry.py();
+        let function = self.findings.borrow().objects.get(py, function);
+        let adapter = self.check(crate::foreign::adapter(&function, ty))?;
+        self.check(adapter.getattr("current"))?;
+        let key = (adapter.as_ptr().addr(), "current".into());
+        let place = Place::Attribute(adapter.unbind(), PyString::intern(py, "current").unbind());
+        let guards = &mut self.findings.borrow_mut().guards;
+        guards.push(Guard { key, place, expected: Expected::Argument(ty.clone()) });
+        Ok(Binding::Variable(ty.clone(), HostId(guards.len() as u64 - 1)))
     }
 
     fn overloads(&self, of: Overloaded<'_>) -> Vec<Overload> {

@@ -12,6 +12,7 @@ mod dispatcher;
 mod dtypes;
 mod environment;
 mod exception;
+mod foreign;
 mod generator;
 mod guard;
 mod host;
@@ -46,6 +47,10 @@ mod _native {
     use crate::classes::{model::Model, predicates::accepts};
     #[pymodule_export]
     use crate::dispatcher::Dispatcher;
+    #[pymodule_export]
+    use crate::foreign::Declared;
+    #[pymodule_export]
+    use crate::foreign::closure::{CFunc, Closure};
     #[pymodule_export]
     use crate::marshal::containers::shared::Container;
     #[pymodule_export]

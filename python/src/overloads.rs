@@ -57,7 +57,9 @@ pub fn find(
     for overload in table.as_any().get_item(key)?.try_iter()? {
         let overload = overload?;
         if let Overloaded::Member(ty, _) = of
-            && !overload.call_method1("applies_to", (type_object(py, ty, objects)?,))?.is_truthy()?
+            && !overload
+                .call_method1("applies_to", (type_object(py, ty, objects)?,))?
+                .is_truthy()?
         {
             continue;
         }

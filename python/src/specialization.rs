@@ -124,10 +124,7 @@ impl Specialization {
         }
         let Some(code) = &inner.code else { return Some(Outcome::Interpret) };
         let mut hidden = Values::new();
-        for (id, _) in &code.interface.globals {
-            let guard = &inner.guards[id.0 as usize];
-            hidden.push(guard.place.read(py).filter(|value| guard.accepts(Some(value)))?);
-        }
+        inner.read_hidden(py, code, &mut hidden)?;
         let call = Call { py, code, objects: &inner.objects, values, hidden: &hidden };
         Some(match code.interface.yields {
             false => call.start(),
@@ -164,13 +161,33 @@ impl Specialization {
         self.0.get(py).converted.take();
     }
 
-    fn code<'a>(&'a self, py: Python<'_>) -> PyResult<&'a Code> {
+    /// The present values of the hidden arguments, unless one has changed type.
+    pub fn hidden<'py>(&self, py: Python<'py>) -> Option<Values<'py>> {
+        let mut hidden = Values::new();
+        self.0.get(py).read_hidden(py, self.code(py).ok()?, &mut hidden).map(|()| hidden)
+    }
+
+    pub fn code<'a>(&'a self, py: Python<'_>) -> PyResult<&'a Code> {
         let code = self.0.get(py).code.as_ref();
         code.ok_or_else(|| PyValueError::new_err("the function runs in the interpreter"))
     }
 }
 
 impl Inner {
+    #[inline(always)]
+    fn read_hidden<'py>(
+        &self,
+        py: Python<'py>,
+        code: &Code,
+        hidden: &mut Values<'py>,
+    ) -> Option<()> {
+        for (id, _) in &code.interface.globals {
+            let guard = &self.guards[id.0 as usize];
+            hidden.push(guard.place.read(py).filter(|value| guard.accepts(Some(value)))?);
+        }
+        Some(())
+    }
+
     fn converts(&self, values: &[Bound<'_, PyAny>]) -> bool {
         let converted = self.converted.borrow().clone();
         converted.iter().any(|types| have_types(values, types))
@@ -228,9 +245,11 @@ impl Code {
         let inputs = || interface.params.iter().chain(interface.globals.iter().map(|(_, ty)| ty));
         let outputs = || interface.errors.values().chain([&interface.result]);
         let has_object = |ty: &Type| ty.mentions(&|inner| matches!(inner, Type::Object(_)));
-        let has_array = |ty: &Type| ty.mentions(&|inner| matches!(inner, Type::Array(_)));
-        let keeps_texts = inputs().chain(outputs()).any(has_object);
-        let keeps_arrays = interface.calls_interpreter() || keeps_texts || outputs().any(has_array);
+        let has_array =
+            |ty: &Type| ty.mentions(&|inner| matches!(inner, Type::Array(_) | Type::Pointer(_)));
+        let keeps_texts =
+            interface.calls_interpreter() || inputs().chain(outputs()).any(has_object);
+        let keeps_arrays = keeps_texts || outputs().any(has_array);
         Ok(Self {
             program,
             variables,
@@ -350,7 +369,7 @@ impl<'py> Call<'_, 'py> {
     /// # Safety
     /// `context` is that of a call that has just failed.
     #[cold]
-    unsafe fn fail(
+    pub unsafe fn fail(
         &self,
         machine: &mut impl Machine<'py>,
         context: *const Context,

@@ -10,7 +10,7 @@ use pyo3::types::PyTuple;
 
 use crate::marshal::containers::Kind;
 use crate::marshal::containers::typing::container_type;
-use crate::{classes, dtypes, package};
+use crate::{classes, dtypes, foreign, package};
 
 const CONTAINERS: [(Kind, &str, &str); 3] = [
     (Kind::List, "List", "ListType"),
@@ -28,6 +28,7 @@ pub fn to_python<'py>(py: Python<'py>, ty: &Type) -> PyResult<Bound<'py, PyAny>>
         Type::Number(number) => member(py, &number.dtype.to_string()),
         Type::Static(Static::None) => member(py, "none"),
         _ if let Some(kind) = ty.text_kind() => member(py, text_name(kind)),
+        _ if let Some(foreign) = ty.as_foreign() => foreign::to_python(py, &foreign),
         Type::Record(_) if ty.dtype_kind().is_some() => {
             member(py, "from_dtype")?.call1((dtypes::object(py, ty)?,))
         }
@@ -159,6 +160,8 @@ pub fn declared(object: &Bound<'_, PyAny>) -> PyResult<Type> {
         let rank = object.getattr("ndim")?.extract()?;
         let writable = object.getattr("mutable")?.is_truthy()?;
         Ok(Type::Array(ArrayType::new(element, rank, order, writable)))
+    } else if let Some(foreign) = foreign::declared_by(object)? {
+        Ok(foreign)
     } else {
         Err(PyTypeError::new_err(format!("the type {object} cannot be declared")))
     }
@@ -169,7 +172,7 @@ pub fn declared_number(dtype: DType) -> Number {
     Number { dtype, python: python.contains(&Number::python(dtype)) }
 }
 
-fn all_declared(objects: &Bound<'_, PyAny>) -> PyResult<Vec<Type>> {
+pub fn all_declared(objects: &Bound<'_, PyAny>) -> PyResult<Vec<Type>> {
     objects.try_iter()?.map(|object| declared(&object?)).collect()
 }
 

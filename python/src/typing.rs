@@ -13,7 +13,7 @@ use crate::marshal::containers::shared::Container;
 use crate::marshal::containers::{self, Kind};
 use crate::marshal::{number, text, views};
 use crate::objects::Objects;
-use crate::{classes, dtypes, package, streams};
+use crate::{classes, dtypes, foreign, package, streams};
 
 /// The optimizer relies on this to prove that index arithmetic cannot overflow.
 const LONGEST_AXIS: isize = 1 << 56;
@@ -127,6 +127,9 @@ fn has_other_type(value: &Bound<'_, PyAny>, ty: &Type) -> bool {
         }
         Type::Record(_) if let Some(kind) = streams::Kind::of(value) => kind.ty() == ty,
         _ if let Some(kind) = ty.as_run_time_text() => text::kind_of(value) == Some(kind),
+        Type::Record(_) if ty.as_foreign().is_some() => Python::attach(|_| {
+            foreign::type_of(value, &mut Objects::default()).is_ok_and(|it| it.as_ref() == Some(ty))
+        }),
         _ => Objects::is_identified_by(value, ty).unwrap_or_else(|| {
             Python::attach(|_| {
                 type_of(value, &mut Objects::default()).is_ok_and(|found| found == *ty)
@@ -259,6 +262,7 @@ impl<'a> Typer<'a> {
                     class.of(vec![Type::Array(array)])
                 })
             }
+            None if let Some(ty) = foreign::type_of(value, self.objects)? => Ok(ty),
             None => Ok(self.objects.identify(value)?),
         }
     }

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use keelback_infer::{
     Binding, Host, HostFunction, InterpretedBlock, Signature, builtin, builtin_modules, class,
-    keeps_kinds, library, overload,
+    keeps_kinds, library, not_native, overload,
 };
 use keelback_ir::low::{Module, Target};
 pub use keelback_lower::Observer;

@@ -111,7 +111,9 @@ impl Frame<'_, '_> {
                 let (method, object) = (self.field(function, 0), self.field(function, 1));
                 let arguments = arguments.clone().with_first(object);
                 match &record.fields[0] {
-                    Type::Static(Static::Str(name)) => self.call_overloaded_method(name, &arguments),
+                    Type::Static(Static::Str(name)) => {
+                        self.call_overloaded_method(name, &arguments)
+                    }
                     _ => self.call_on_members(method, &arguments),
                 }
             }

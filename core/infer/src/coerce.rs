@@ -36,6 +36,7 @@ impl Frame<'_, '_> {
                 let member = self.convert(value, &members[index], conversion)?;
                 Ok(self.value(Op::Inject(index as u32), &[member], to.clone()))
             }
+            _ if to.as_foreign().is_some_and(|it| it.accepts(&from)) => self.as_foreign(value, to),
             (_, &Type::Number(number)) if conversion_cost(&from, to).is_some() => {
                 self.convert_number(value, number, conversion)
             }

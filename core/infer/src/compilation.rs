@@ -63,6 +63,7 @@ pub(crate) struct Known {
     functions: FxHashMap<HostId, Result<Arc<HostFunction>, Diagnostic>>,
     classes: FxHashMap<HostId, Result<Arc<HostClass>, Diagnostic>>,
     bindings: FxHashMap<(Question, HostId, Name), Result<Binding, Diagnostic>>,
+    pub adapters: FxHashMap<(HostId, Type), Result<Binding, Diagnostic>>,
     pub replies: FxHashMap<Offer, Reply>,
     /// Why a method in a call table cannot be typed, by its name and arguments.
     pub trials: FxHashMap<Vec<Type>, Option<String>>,

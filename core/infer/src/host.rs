@@ -31,6 +31,11 @@ pub trait Host {
     /// default of a field, or the value of an enum's member.
     fn default(&self, function: HostId, param: &str) -> Result<Binding, Diagnostic>;
 
+    /// The function as a variable of a `Foreign::Function` type.
+    fn adapter(&self, _function: HostId, _: &Type) -> Result<Binding, Diagnostic> {
+        Err(crate::not_native())
+    }
+
     /// The user's overloads, in the order in which to try them. This is asked at every use.
     fn overloads(&self, _: Overloaded<'_>) -> Vec<Overload> {
         Vec::new()

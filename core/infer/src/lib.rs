@@ -24,6 +24,7 @@ mod exceptions;
 mod expressions;
 mod failure;
 mod fold;
+mod foreign;
 mod frame;
 mod generators;
 mod handlers;
@@ -51,6 +52,7 @@ use keelback_types::HostId;
 use keelback_types::typed::Program;
 
 pub use builtins::{builtin, builtin_modules};
+pub use foreign::not_native;
 pub use host::{Binding, Host, HostFunction, InterpretedBlock};
 pub use keelback_library::library;
 pub use signature::{Signature, keeps_kinds};

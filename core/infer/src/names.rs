@@ -34,11 +34,16 @@ impl Frame<'_, '_> {
     }
 
     pub fn ask(&mut self, question: Question, of: HostId, name: &Name) -> Flow<Value> {
-        match self.compilation.ask(question, of, name).map_err(|refusal| self.report(refusal))? {
-            Binding::Constant(ty, words) => Ok(self.constant_words(ty, &words)),
+        let binding = self.compilation.ask(question, of, name);
+        Ok(self.bound(binding.map_err(|refusal| self.report(refusal))?))
+    }
+
+    pub fn bound(&mut self, binding: Binding) -> Value {
+        match binding {
+            Binding::Constant(ty, words) => self.constant_words(ty, &words),
             Binding::Variable(ty, key) => {
                 let (index, ty) = self.compilation.global(key, &ty);
-                Ok(self.value(Op::Global(index), &[], ty))
+                self.value(Op::Global(index), &[], ty)
             }
         }
     }

@@ -58,7 +58,8 @@ impl<'c, 'h> Frame<'c, 'h> {
             return self.call_as_defined(function, arguments);
         }
         self.call_overloaded(&overloads, arguments, &|frame, arguments| {
-            let callee = frame.compilation.callee(&frame.ty(function).clone(), frame.callee.options);
+            let callee =
+                frame.compilation.callee(&frame.ty(function).clone(), frame.callee.options);
             // The body of an overloaded function is for the interpreter, unless it is decorated.
             let has_meaning = callee.is_ok_and(|callee| {
                 callee.and_then(|it| it.declared).is_none_or(|it| it.options.is_some())
@@ -69,7 +70,8 @@ impl<'c, 'h> Frame<'c, 'h> {
 
     pub fn try_attribute(&mut self, object: Value, name: &Name) -> Flow<Option<Value>> {
         let overloads = self.overloads(Overloaded::Member(self.ty(object), name), &[object]);
-        let (attributes, methods): (Vec<_>, _) = overloads.into_iter().partition(|it| it.is_attribute);
+        let (attributes, methods): (Vec<_>, _) =
+            overloads.into_iter().partition(|it| it.is_attribute);
         if let Some(value) = self.try_overloads(&attributes, &[object].into(), &mut Vec::new())? {
             return Ok(Some(value));
         }
@@ -89,7 +91,9 @@ impl<'c, 'h> Frame<'c, 'h> {
         overloads.retain(|overload| !overload.is_attribute);
         self.call_overloaded(&overloads, arguments, &|frame, arguments| {
             let method = frame.attribute_as_defined(object, &name.into())?;
-            method.map(|it| frame.call(it, &arguments.with_values(&arguments.values[1..]))).transpose()
+            method
+                .map(|it| frame.call(it, &arguments.with_values(&arguments.values[1..])))
+                .transpose()
         })
     }
 
@@ -159,7 +163,8 @@ impl<'c, 'h> Frame<'c, 'h> {
             for types in turns {
                 let keywords = arguments.keywords.clone();
                 let offer = Offer { overload: overload.id, types, keywords };
-                match self.compilation.offer(&offer).map(|it| self.implement(it, &offer, arguments)) {
+                match self.compilation.offer(&offer).map(|it| self.implement(it, &offer, arguments))
+                {
                     Ok(Err(failure @ Stop::Failed(_))) => _ = first_failure.get_or_insert(failure),
                     Ok(outcome) => return outcome.map(Some),
                     Err(reason) => reasons.extend(reason),

@@ -63,6 +63,7 @@ pub(crate) fn conversion_cost(from: &Type, to: &Type) -> Option<u64> {
             let costs = members.iter().filter_map(|member| conversion_cost(from, member));
             costs.min().map(|cost| cost + WIDER)
         }
+        _ if let Some(foreign) = to.as_foreign() => foreign.accepts(from).then_some(WIDER),
         (_, Type::Number(to)) => number_cost(from.as_number()?, *to),
         (Type::Tuple(from), Type::Tuple(to)) => total_cost(from, to),
         (_, Type::Tuple(to)) if let Some(named) = from.items() => {

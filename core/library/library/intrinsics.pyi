@@ -234,7 +234,7 @@ def holds_tables(of: Type) -> bool:
     """Whether there is a dict or a set anywhere in it."""
 
 def builtin_record(name: str, *fields: Value) -> Value:
-    """A time, structure, structured scalar or buffer. `BuiltinRecord` gives their fields."""
+    """One of the records that `BuiltinRecord` lists, such as a time, from its fields."""
 
 def fields_of(record: Value) -> tuple[Value, ...]: ...
 def field_names(of: Value) -> tuple[str, ...]:
@@ -246,6 +246,23 @@ def defines(instance: Value, name: str) -> bool:
     """Whether its class is a user's, and has this member from the user."""
 
 def member_value(enum: Value, index: int) -> Value: ...
+
+# The C interface. `keelback_types::Foreign` describes its records.
+
+def require_native() -> None:
+    """A `TypingError` if the target cannot call C."""
+
+def pointer_at(address: int) -> Pointer:
+    """A pointer to bytes, which keeps nothing alive."""
+
+def as_parameters(function: Value, *arguments: Value) -> tuple[Value, ...]:
+    """The arguments, converted to the types that a function behind a pointer takes."""
+
+def call_foreign(result: Type, code: Pointer, *arguments: Value) -> Value:
+    """Calls a C function, with real numbers and pointers."""
+
+def invoke(function: Value, *arguments: Value) -> Value:
+    """Calls a value of a `FunctionType`."""
 
 # Generators
 

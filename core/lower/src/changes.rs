@@ -81,7 +81,7 @@ impl<'a> Flows<'a> {
                     let params = program.functions[task].body.params();
                     pass(&inst.args[1..], task, &params[..params.len() - 1]);
                 }
-                Kind::Op(Op::Global(_)) => {
+                Kind::Op(Op::Global(_) | Op::PointerAt | Op::CallForeign) => {
                     results.for_each(|result| self.add(Node::Outside, node(result)))
                 }
                 Kind::Op(Op::New | Op::Raise(_) | Op::Reraise(_)) => {

@@ -64,6 +64,7 @@ fn own_effects(body: &Body, inst: &Inst, roots: &Roots) -> Summary {
         Kind::Op(Op::Read | Op::Load | Op::GetField(_)) => is_outside(&inst.args[0]),
         Kind::Op(Op::Move) => is_outside(&inst.args[1]),
         Kind::Op(Op::Routine(_)) => pointers(body, inst).iter().any(is_outside),
+        Kind::Op(Op::CallForeign) => true,
         _ => false,
     };
     Summary {
@@ -86,9 +87,12 @@ pub fn written(body: &Body, inst: &Inst) -> SmallVec<[Value; 4]> {
     }
 }
 
-/// Whether the operation hands control to the embedder, which may do anything.
+/// Whether the operation hands control to the embedder or to C, which may do anything.
 pub fn runs_foreign_code(inst: &Inst) -> bool {
-    matches!(inst.kind, Kind::Op(Op::Routine(routine)) if routine.effect == Effect::Environment)
+    match inst.kind {
+        Kind::Op(Op::Routine(routine)) => routine.effect == Effect::Environment,
+        _ => inst.kind == Kind::Op(Op::CallForeign),
+    }
 }
 
 /// Whether the operation overwrites references in the block that its first operand leads to.

@@ -213,6 +213,8 @@ impl Sharing {
                     Kind::Op(Op::Routine(routine)) if runs_foreign_code(inst) => {
                         summary.calls_embedder |= !THREAD_SAFE.contains(&routine.name);
                     }
+                    // It may be a callback, which would wait for the embedder's lock.
+                    Kind::Op(Op::CallForeign) => summary.calls_embedder = true,
                     Kind::Op(Op::Global(_)) => flow(inst.results[0], ELSEWHERE),
                     Kind::Op(Op::New) => {}
                     Kind::Op(_) | Kind::Call(_) => {

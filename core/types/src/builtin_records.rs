@@ -1,4 +1,4 @@
-//! Records that both the library and the host make: NumPy's other scalars, and buffers.
+//! Records that both the library and the host make: NumPy's other scalars, buffers, and C's values.
 
 use std::sync::{Arc, LazyLock};
 
@@ -19,9 +19,15 @@ pub enum BuiltinRecord {
     ByteArray,
     MemoryView,
     TypedArray,
+    /// These three are [`Foreign`](crate::Foreign).
+    CPointer,
+    CFunction,
+    Function,
+    /// Any `cffi.FFI`, which has no fields.
+    Ffi,
 }
 
-const CLASSES: [(BuiltinRecord, &str, &[&str]); 7] = [
+const CLASSES: [(BuiltinRecord, &str, &[&str]); 11] = [
     (BuiltinRecord::Datetime, "numpy.datetime64", &["_unit", "_ticks"]),
     (BuiltinRecord::Timedelta, "numpy.timedelta64", &["_unit", "_ticks"]),
     (BuiltinRecord::Structure, "keelback.Structure", &["_size", "_fields", "_aligned"]),
@@ -29,6 +35,10 @@ const CLASSES: [(BuiltinRecord, &str, &[&str]); 7] = [
     (BuiltinRecord::ByteArray, "builtins.bytearray", &["_array"]),
     (BuiltinRecord::MemoryView, "builtins.memoryview", &["_array"]),
     (BuiltinRecord::TypedArray, "array.array", &["_array"]),
+    (BuiltinRecord::CPointer, "keelback.CPointer", &["_target", "_data"]),
+    (BuiltinRecord::CFunction, "keelback.CFunction", &["_result", "_params", "_data"]),
+    (BuiltinRecord::Function, "keelback.Function", &["_result", "_params", "_data"]),
+    (BuiltinRecord::Ffi, "keelback.FFI", &[]),
 ];
 
 impl BuiltinRecord {
@@ -41,7 +51,7 @@ impl BuiltinRecord {
     }
 
     pub fn of(self, fields: Vec<Type>) -> Type {
-        static MADE: LazyLock<[Arc<Class>; 7]> = LazyLock::new(|| {
+        static MADE: LazyLock<[Arc<Class>; 11]> = LazyLock::new(|| {
             CLASSES.map(|(_, name, fields)| {
                 let fields = fields.iter().copied().map(Into::into).collect();
                 let (kind, origin) = (ClassKind::Record, Origin::Builtin);

@@ -73,6 +73,7 @@ impl Display for Type {
                 [Self::Static(Static::None), some] => write!(f, "Optional({some})"),
                 _ => f.write_str(&list(members, " | ")),
             },
+            _ if let Some(foreign) = self.as_foreign() => foreign.fmt(f),
             _ if let Some((class, fields)) = self.as_builtin_record() => {
                 builtin_record(f, class, fields)
             }

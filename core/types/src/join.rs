@@ -58,8 +58,10 @@ impl Type {
             _ if let Some(kind) = self.text_kind() => {
                 (other.text_kind() == Some(kind)).then(|| kind.ty())
             }
-            // A unit, or a structure's fields, must stay constant.
-            (Self::Record(_), _) if self.dtype_kind().is_some() => None,
+            // A unit, a structure's fields and a pointer's target must stay constant.
+            (Self::Record(_), _) if self.dtype_kind().is_some() || self.as_foreign().is_some() => {
+                None
+            }
             (Self::Tuple(ours), Self::Tuple(theirs)) => join_all(ours, theirs).map(Self::tuple),
             (Self::Record(ours), Self::Record(theirs))
                 if ours.class == theirs.class && !self.is_exception() =>

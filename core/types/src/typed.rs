@@ -73,6 +73,10 @@ pub struct Callback {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Action {
     Call(HostId),
+    /// `(function, arguments...)`, where the address in the function is at this offset in the block.
+    Invoke {
+        function: u32,
+    },
     /// `(class)`, of the exception for which the embedder last stopped the call.
     IsErrorInstance,
     ErrorText,
@@ -100,7 +104,9 @@ impl Interface {
     }
 
     pub fn calls_interpreter(&self) -> bool {
-        self.callbacks.iter().any(|callback| matches!(callback.action, Action::Call(_)))
+        self.callbacks
+            .iter()
+            .any(|callback| matches!(callback.action, Action::Call(_) | Action::Invoke { .. }))
     }
 
     /// The errors that every program lists, after [`ErrorId::STOPPED`].
@@ -121,6 +127,9 @@ pub enum Op {
     Arithmetic(Arithmetic),
     /// `(arguments...)`: a slice is a pointer and a length. Gives `None` if it returns nothing.
     Routine(Routine),
+    /// `(pointer, arguments...)`: calls a C function. Each value is a real number or a pointer, and
+    /// the result may be `None`.
+    CallForeign,
     /// The value of one of [`Interface::globals`].
     Global(u32),
     /// `(exception)`: makes it pending. `Fail` follows.
@@ -159,6 +168,8 @@ pub enum Op {
     Offset,
     /// `(pointer or object)`, as an int.
     Address,
+    /// `(address)`: a pointer that keeps nothing alive.
+    PointerAt,
     /// `(pointer)`
     Read,
     /// `(pointer, value)`: the block takes a share of the value, and gives up the old one's.
@@ -229,7 +240,7 @@ impl Operation for Op {
             Self::Routine(routine) => routine.effect == Effect::Pure,
             Self::Raise(_) | Self::Write | Self::Move | Self::SetField(_) | Self::Store => false,
             Self::Catch(_) | Self::Reraise(_) | Self::Yield | Self::Overwrite { .. } => false,
-            Self::InParallel | Self::Fork { .. } => false,
+            Self::InParallel | Self::Fork { .. } | Self::CallForeign => false,
             // Its kernel may fail or have effects. Fusion, which can tell, removes unused maps.
             Self::Map { .. } => false,
             _ => true,

@@ -17,7 +17,8 @@ use std::sync::Arc;
 use keelback_compiler::library;
 use keelback_runtime::{Heap, Word};
 use keelback_types::{
-    ArrayType, Class, ClassKind, Composite, DType, NumberKind, Order, Static, Type,
+    ArrayType, BuiltinRecord, Class, ClassKind, Composite, DType, Foreign, NumberKind, Order,
+    Static, Type,
 };
 use pyo3::exceptions::{PyRuntimeError, PyTypeError};
 use pyo3::prelude::*;
@@ -29,7 +30,7 @@ use self::containers::Ledger;
 use crate::array::{Array, View};
 use crate::objects::{Objects, has_no_object};
 use crate::package::{self, Lean};
-use crate::{classes, dtypes, streams, typing};
+use crate::{classes, dtypes, foreign, streams, typing};
 
 pub type Words = SmallVec<[Word; 32]>;
 
@@ -50,6 +51,11 @@ pub trait Memory<'py> {
 
     /// Likewise for `bytes`, which `object` keeps alive and unchanged.
     fn lend_bytes(&mut self, object: &Bound<'py, PyAny>, bytes: &[u8]) -> Lean<[Word; 2]>;
+
+    /// A block that keeps `object` alive, and lasts as `self` does.
+    fn lend_object(&mut self, object: &Bound<'py, PyAny>) -> Lean<Word> {
+        Err(package::typing_error(object.py(), &keelback_compiler::not_native()).into())
+    }
 
     /// Keeps an array that the caller does not have alive for as long as `self`.
     fn hold(&mut self, array: &Array<'py>) -> Lean<()>;
@@ -129,6 +135,8 @@ fn push_other<'py>(
         _ if closures::is_closure(ty) => closures::push_closure(memory, value, ty, words),
         _ if ty.user_class().is_some() => instances::push_instance(memory, value, ty, words),
         _ if let Some(kind) = ty.as_run_time_text() => text::push(memory, value, kind, words),
+        _ if ty.is_static() && ty.as_builtin_record().is_some() => Ok(()),
+        _ if ty.as_foreign().is_some() => foreign::push(memory, value, ty, words),
         _ if ty.as_builtin_record().is_some() => views::push(memory, value, ty, words),
         (Type::Object(container), _) => {
             containers::lend(memory, value, container).map(|block| words.push(block))
@@ -214,6 +222,7 @@ pub fn can_return(ty: &Type) -> bool {
         Type::Never | Type::Static(_) | Type::Number(_) => true,
         Type::Array(array) => array.element.dtype_kind().is_some(),
         Type::Tuple(types) | Type::Union(types) => types.iter().all(can_return),
+        _ if let Some((BuiltinRecord::Ffi, _)) = ty.as_builtin_record() => false,
         _ if ty.as_run_time_text().is_some() || ty.as_builtin_record().is_some() => true,
         _ if ty.is_a(ClassKind::Jit) => true,
         Type::Object(cell) if ty.is_cell() => can_return(&cell.fields[1]),
@@ -297,6 +306,7 @@ impl<'a, 'py, M: Memory<'py>> Reader<'a, 'py, M> {
             Type::Array(array) => self.array(array),
             Type::Tuple(types) => Ok(self.tuple(types)?.into_any()),
             _ if let Some(kind) = ty.as_run_time_text() => self.text(kind),
+            _ if let Some(foreign) = ty.as_foreign() => self.foreign(&foreign),
             _ if let Some((class, _)) = ty.as_builtin_record() => self.view(class, ty),
             Type::Record(of) if of.class.host().is_some() && !ty.is_exception() => {
                 self.user_record(of)
@@ -339,6 +349,23 @@ impl<'a, 'py, M: Memory<'py>> Reader<'a, 'py, M> {
         let first = self.next(1)[0];
         let second = if dtype.kind == NumberKind::Complex { self.next(1)[0] } else { 0 };
         number::object(self.py, dtype, [first, second])
+    }
+
+    fn foreign(&mut self, ty: &Foreign) -> PyResult<Bound<'py, PyAny>> {
+        let (py, leaves) = (self.py, self.next(2));
+        let (owner, address) = (leaves[0], leaves[1] as usize);
+        let keeper = || {
+            let dtype = crate::array::dtype_object(py, DType::UINT8)?;
+            let (shape, strides) = (smallvec![0], smallvec![1]);
+            let view = View { dtype, address, shape, strides, writable: true };
+            match owner {
+                0 => Ok(py.None().into_bound(py)),
+                // SAFETY: the block is live, and the view covers none of it.
+                _ => Ok(unsafe { self.memory.adopt(py, owner, view) }?.into_object()),
+            }
+        };
+        // SAFETY: these are the leaves of a live value.
+        unsafe { foreign::read(py, ty, [owner, address as Word], keeper) }
     }
 
     fn tuple(&mut self, types: &[Type]) -> PyResult<Bound<'py, PyTuple>> {

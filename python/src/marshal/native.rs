@@ -68,6 +68,10 @@ impl<'py> Memory<'py> for Native<'py> {
         Ok([owner, array.address() as Word])
     }
 
+    fn lend_object(&mut self, object: &Bound<'py, PyAny>) -> Lean<Word> {
+        self.block_for(object)
+    }
+
     fn hold(&mut self, array: &Array<'py>) -> Lean<()> {
         self.block_for(array.object()).map(drop)
     }

@@ -23,6 +23,7 @@ impl Frame<'_, '_> {
             Self::memory_intrinsic,
             Self::text_intrinsic,
             Self::container_intrinsic,
+            Self::foreign_intrinsic,
         ] {
             if let Some(result) = group(self, name, values)? {
                 return Ok(result);

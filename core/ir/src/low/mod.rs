@@ -67,6 +67,8 @@ pub struct Target {
     pub vector_bytes: u32,
     /// Whether the context has a `fork` function.
     pub threads: bool,
+    /// Whether code shares the embedder's addresses, and so can call C.
+    pub native: bool,
     /// Whether the code generator itself vectorizes innermost loops that have no checks.
     pub vectorizes: bool,
 }

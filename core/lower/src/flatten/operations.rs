@@ -1,7 +1,7 @@
 //! The leaves of each typed operation's result.
 
 use keelback_ir::Value;
-use keelback_ir::low::{Access, Arithmetic, Binary, ErrorId, Op as Low, Routine, Scalar, Ty};
+use keelback_ir::low::{Access, Arithmetic, Binary, ErrorId, Op as Low, Scalar, Ty};
 use keelback_runtime::Context;
 use keelback_types::typed::{Inst, Op};
 use keelback_types::{ArrayType, Order, Type};
@@ -30,7 +30,15 @@ impl Flattener<'_, '_> {
             Op::Arithmetic(op) => {
                 smallvec![self.number(op, &self.all_leaves(args), low_types(result)[0])]
             }
-            Op::Routine(routine) => self.routine(routine, inst),
+            Op::Routine(routine) => {
+                self.call_out(Low::Routine(routine), inst, routine.result.map(Ty::of))
+            }
+            Op::CallForeign => {
+                let given =
+                    self.call_out(Low::CallForeign, inst, low_types(result).last().copied());
+                let owner = matches!(result, Type::Pointer(_)).then(|| self.constant(Ty::PTR, 0));
+                owner.into_iter().chain(given).collect()
+            }
             Op::Global(index) => self.global(index as usize),
             Op::Raise(error) => {
                 self.note_payload(operand, true);
@@ -100,6 +108,10 @@ impl Flattener<'_, '_> {
                 ]
             }
             Op::Address => smallvec![self.address(&first)],
+            Op::PointerAt => {
+                let pointer = self.arithmetic(Arithmetic::Convert, &first, Ty::PTR);
+                smallvec![self.constant(Ty::PTR, 0), pointer]
+            }
             Op::Read => self.read(first[0], first[1], result),
             Op::Write => self.write(first[0], first[1], args[1]),
             Op::Move => {
@@ -204,7 +216,8 @@ impl Flattener<'_, '_> {
         address
     }
 
-    fn routine(&mut self, routine: Routine, inst: &Inst) -> Leaves {
+    /// Passes each pointer as its address alone.
+    fn call_out(&mut self, op: Low, inst: &Inst, result: Option<Ty>) -> Leaves {
         let (mut words, mut blocks) = (Leaves::new(), Leaves::new());
         for &arg in &inst.args {
             match (self.source.ty(arg), &self.leaves(arg)[..]) {
@@ -218,8 +231,8 @@ impl Flattener<'_, '_> {
         if effects::runs_foreign_code(inst) {
             self.mark(Flat::Displace, &[]);
         }
-        let kind = keelback_ir::Kind::Op(Flat::Low(Low::Routine(routine)));
-        let results = self.push(kind, &words, routine.result.map(Ty::of));
+        let kind = keelback_ir::Kind::Op(Flat::Low(op));
+        let results = self.push(kind, &words, result);
         self.mark(Flat::Keep, &blocks);
         results[..].into()
     }

@@ -358,7 +358,7 @@ fn cost(kernel: FuncId, functions: &Functions) -> u32 {
                 Arithmetic::Binary(Binary::Div | Binary::Rem) | Arithmetic::Unary(Unary::Sqrt),
             )) => 8,
             Kind::Op(Op::Arithmetic(_) | Op::Load | Op::Read) | Kind::If(..) => 1,
-            Kind::Op(Op::Routine(_) | Op::Map { .. })
+            Kind::Op(Op::Routine(_) | Op::CallForeign | Op::Map { .. })
             | Kind::Call(_)
             | Kind::Loop(_)
             | Kind::For(_) => 100,

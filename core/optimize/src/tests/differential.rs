@@ -49,7 +49,8 @@ fn passes_keep_results_errors_and_writes() {
 /// Vectorizes whatever can be, whatever it costs.
 fn tuning(rng: &mut Rng) -> Tuning {
     let vector_bytes = *rng.choice(&[16, 16, 32, 64]).unwrap();
-    let target = Target { fma: true, vector_bytes, threads: false, vectorizes: false };
+    let target =
+        Target { fma: true, vector_bytes, threads: false, native: false, vectorizes: false };
     Tuning { target, least_gain: 0.0, outer_advantage: rng.f32(), patience: 40 }
 }
 

@@ -65,6 +65,7 @@ impl Settings {
                 check_bounds: given.boundscheck,
                 check_division: given.error_model != "numpy",
                 parallel: given.parallel,
+                in_iteration: false,
                 fastmath: FastMath {
                     reassociate: allows("reassoc"),
                     contract: allows("contract"),

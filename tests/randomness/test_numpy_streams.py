@@ -253,10 +253,10 @@ def test_a_subclass_is_refused(njit):
         njit(lambda rng: rng.random())(Loaded(np.random.PCG64()))
 
 
-def test_a_parallel_loop_that_draws_keeps_its_order(check, rng):
+def test_a_parallel_loop_that_draws_from_a_shared_generator_keeps_its_order(check, rng):
     def fill(rng, out):
         for k in prange(len(out)):
-            out[k] = np.random.random() + rng.integers(9)
+            out[k] = rng.random() + rng.integers(9)
 
     check(fill, rng, np.empty(20_000), parallel=True)
 

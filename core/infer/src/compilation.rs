@@ -294,6 +294,8 @@ impl<'h> Compilation<'h> {
             }
             _ => return Ok(None),
         };
+        let is_iteration = tree.name == crate::parallel::NAME;
+        let options = if is_iteration { options } else { options.called_from(caller) };
         Ok(Some(Callee { ty: ty.clone(), tree, home, options, inlining, declared }))
     }
 

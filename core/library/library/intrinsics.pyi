@@ -44,7 +44,8 @@ def reject(message: str, help: str = ...) -> NoReturn:
 
 def option(name: str) -> bool:
     """One of the caller's options: "check_overflow", "check_bounds", "check_division",
-    "reassociate", "contract", "reciprocal", "numba_dialect", "parallel"; or the target's "fma"."""
+    "reassociate", "contract", "reciprocal", "numba_dialect", "parallel"; the target's "fma"; or
+    "in_iteration", which holds in the body of a parallel loop and in all that it calls."""
 
 def is_constant(value: Value) -> bool:
     """Whether the value is known at compile time. Floats never are."""
@@ -158,6 +159,9 @@ def in_parallel() -> None:
 
 def host_stream(module: str, is_shared: bool) -> Value:
     """The embedder's generator for "numpy" or "python": the module's own, or compiled code's."""
+
+def iteration_stream(index: int) -> Pointer:
+    """Eight words that are the running thread's own: 0 for `numpy.random`, and 1 for `random`."""
 
 def stop() -> NoReturn:
     """Fails for the reason that the environment holds, after one of its routines gave False."""

@@ -39,7 +39,9 @@ pub fn outline(program: &mut Program, kept: &mut Vec<FuncId>) -> bool {
             let summary = sharing.of(task, &program.functions);
             let text = match (summary.changes, summary.calls_embedder) {
                 (0, false) => "this runs in parallel",
-                (0, true) => "this loop runs in order: it prints, or otherwise calls into Python",
+                (0, true) => {
+                    "this loop runs in order: it prints, draws from a shared generator, or otherwise calls into Python"
+                }
                 _ => {
                     "this loop runs in order: it changes a container or an object that iterations share"
                 }
@@ -173,6 +175,7 @@ impl Sharing {
         }
         let (mut summary, mut has_grown) = (Summary::default(), true);
         let mut results: SecondaryMap<Region, Values> = SecondaryMap::new();
+        let mut zeros = FxHashSet::default();
         while std::mem::take(&mut has_grown) {
             let before = *self.0[function].insert(summary);
             body.walk(body.entry, &mut |inst| {
@@ -210,12 +213,22 @@ impl Sharing {
                         pairwise(&results[region]);
                     }
                     Kind::Op(Op::SetField(_)) => summary.changes |= args[0],
+                    Kind::Op(Op::Routine(routine))
+                        if let [.., handle, _, _] = inst.args[..]
+                            && zeros.contains(&handle)
+                            && routine.is_draw() =>
+                    {
+                        summary.changes |= args[args.len() - 2];
+                    }
                     Kind::Op(Op::Routine(routine)) if runs_foreign_code(inst) => {
                         summary.calls_embedder |= !THREAD_SAFE.contains(&routine.name);
                     }
                     // It may be a callback, which would wait for the embedder's lock.
                     Kind::Op(Op::CallForeign) => summary.calls_embedder = true,
                     Kind::Op(Op::Global(_)) => flow(inst.results[0], ELSEWHERE),
+                    Kind::Op(Op::Constant(ref words)) if **words == [0] => {
+                        zeros.insert(inst.results[0]);
+                    }
                     Kind::Op(Op::New) => {}
                     Kind::Op(_) | Kind::Call(_) => {
                         inst.results.iter().for_each(|&result| flow(result, made))

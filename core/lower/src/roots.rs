@@ -43,7 +43,7 @@ impl Roots {
         self.0[result] = Some(match op {
             Op::Allocate { .. } | Op::New | Op::Map { .. } => Root::Fresh(result),
             Op::Bytes(_) => Root::Constant,
-            Op::Global(_) => Root::Existing(Value::from_u32(0)),
+            Op::Global(_) | Op::IterationStream(_) => Root::Existing(Value::from_u32(0)),
             Op::Offset
             | Op::Cast
             | Op::View

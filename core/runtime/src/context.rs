@@ -21,6 +21,8 @@ pub struct Context {
     pub fork: Word,
     /// Non-zero once the call may have changed something outside itself, if it was asked to tell.
     pub changed: Word,
+    /// What `numpy.random` and `random` draw from in a parallel loop. Each iteration seeds them.
+    pub streams: [[Word; Self::STREAM_WORDS]; Self::STREAM_COUNT],
     /// Which of the program's errors is pending. Only meaningful after a failure.
     pub error: u32,
     /// How many entries of `trace` are filled.
@@ -34,6 +36,8 @@ pub struct Context {
 }
 
 impl Context {
+    pub const STREAM_COUNT: usize = 2;
+    pub const STREAM_WORDS: usize = 8;
     pub const TRACE_SITES: usize = 32;
     pub const PAYLOAD_WORDS: usize = 64;
     /// About a millisecond of loop iterations.
@@ -50,6 +54,11 @@ impl Context {
     pub const TRACE_LEN: u32 = offset_of!(Self, trace_len) as u32;
     pub const TRACE: u32 = offset_of!(Self, trace) as u32;
     pub const PAYLOAD: u32 = offset_of!(Self, payload) as u32;
+
+    /// The offset of one of the `streams`.
+    pub const fn stream(index: u32) -> u32 {
+        offset_of!(Self, streams) as u32 + index * size_of::<[Word; Self::STREAM_WORDS]>() as u32
+    }
 }
 
 /// What only the embedder can do for running code.

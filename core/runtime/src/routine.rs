@@ -67,6 +67,12 @@ impl Routine {
         Self::all().find(|routine| routine.name == name)
     }
 
+    /// Whether it is a random draw. Those end in a handle and a state, and use the environment
+    /// only if the handle is not zero.
+    pub fn is_draw(self) -> bool {
+        crate::routines::DRAWS.iter().any(|draw| draw.name == self.name)
+    }
+
     /// The type of each argument word.
     pub fn words(self) -> impl Iterator<Item = Scalar> {
         self.0.params.iter().flat_map(|words| words.iter().copied())

@@ -8,6 +8,8 @@ pub struct Options {
     /// Off under `error_model="numpy"`.
     pub check_division: bool,
     pub parallel: bool,
+    /// The code runs within an iteration of a parallel loop. Every callee takes this from its caller.
+    pub in_iteration: bool,
     pub fastmath: FastMath,
     pub dialect: Dialect,
 }
@@ -19,9 +21,18 @@ impl Default for Options {
             check_bounds: true,
             check_division: true,
             parallel: false,
+            in_iteration: false,
             fastmath: FastMath::default(),
             dialect: Dialect::Python,
         }
+    }
+}
+
+impl Options {
+    /// The options as they apply to a call from `caller`. An iteration has one thread.
+    pub fn called_from(self, caller: Self) -> Self {
+        let in_iteration = caller.in_iteration;
+        Self { in_iteration, parallel: self.parallel && !in_iteration, ..self }
     }
 }
 

@@ -147,6 +147,8 @@ pub enum Op {
     /// `(count, captures...)`: calls `task(captures..., index)` for each index below `count`, on any
     /// threads. It fails as the first of those to fail does.
     Fork { task: FuncId },
+    /// A pointer to one of the running thread's [random streams](keelback_runtime::Context::streams).
+    IterationStream(u32),
 
     /// `(fields...)`: a tuple, a record or a complex number.
     Pack,

@@ -2,6 +2,7 @@
 
 use keelback_ir::{FuncId, Value, Values};
 use keelback_library::library;
+use keelback_runtime::Context;
 use keelback_types::typed::{Body, Function, Kind, Op};
 use keelback_types::{
     ArrayType, BuiltinRecord, DType, Home, HostId, Inlining, Number, Order, Static, Type,
@@ -31,6 +32,13 @@ impl Frame<'_, '_> {
             ("host_stream", &[module, is_shared], _) => {
                 let question = Question::Stream { is_shared: self.known_int(is_shared)? != 0 };
                 self.ask(question, HostId(0), &self.constant_name(module)?)?
+            }
+            ("iteration_stream", &[index], _)
+                if let Ok(index @ 0..Context::STREAM_COUNT) =
+                    usize::try_from(self.known_int(index)?) =>
+            {
+                let byte = Type::from(Number::numpy(DType::UINT8));
+                self.value(Op::IterationStream(index as u32), &[], Type::Pointer(byte.into()))
             }
             ("offset", &[pointer, bytes, ref element @ ..], ty @ Type::Pointer(_)) => {
                 let retyped =

@@ -110,6 +110,7 @@ impl Frame<'_, '_> {
             "reciprocal" => options.fastmath.reciprocal,
             "numba_dialect" => options.dialect == Dialect::Numba,
             "parallel" => options.parallel,
+            "in_iteration" => options.in_iteration,
             "fma" => self.compilation.target.fma,
             _ => return Err(self.misuse(&[name])),
         })

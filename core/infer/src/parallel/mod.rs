@@ -6,6 +6,7 @@
 
 mod indices;
 mod reductions;
+mod streams;
 
 use std::sync::Arc;
 
@@ -90,11 +91,11 @@ impl Frame<'_, '_> {
             new.params.len() + sums.len(),
         ));
         let tree = known.or_insert(new).clone();
-        let function =
-            self.closure_with(&tree, Options { parallel: false, ..self.callee.options })?;
+        let options = Options { parallel: false, in_iteration: true, ..self.callee.options };
+        let function = self.closure_with(&tree, options)?;
 
         let arguments = [items, function, self.tuple(&combiners), self.tuple(&initial)];
-        let totals = self.call_export("hooks.parallel", &arguments)?;
+        let totals = self.run_in_parts(arguments)?;
         for slot in self.assigned_by(body) {
             self.variables.set(slot, Variable::Unset);
         }

@@ -13,6 +13,7 @@ from ..intrinsics import Array, Number, Shape, Value, itemsize, kind, load, rank
 from ..numbers import machine
 from ..numbers.floats import is_finite
 from ..numbers.machine import cast
+from ..parallel.shares import Part, part_of_nest, parts_of_nest
 from .allocation import contiguous, new_array
 from .axes import as_axes, collapsed, is_among, other_axes
 from .dtypes import highest_int
@@ -79,6 +80,8 @@ def reduce_axes(
     if len(axes) == ndim:
         if ndim == 0:
             return combine(start, load(a, ()))
+        if op.option("parallel") and fold is not fold_until_changed:
+            return kept_whole(fold_in_parts(a, layout, combine, start, fold), ndim, keepdims)
         return kept_whole(fold(a, all_lines(a, layout), combine, start), ndim, keepdims)
     lengths, inner = shape(a), fastest_axis(layout, ndim)
     totals = new_array(collapsed(lengths, axes), op.element_type(a), layout)
@@ -97,6 +100,24 @@ def reduce_axes(
                 total = combine(load(totals, at), load(a, replaced(first, inner, k)))
                 op.store(totals, at, total, a)
     return kept(totals, axes, keepdims)
+
+
+def fold_in_parts(
+    a: Array, layout: str, combine: Callable[..., Value], start: Value, fold: Callable[..., Value]
+) -> Value:
+    """Folds every element on several threads, and then their results in order."""
+    nest = positions_in(layout, (a,))
+    stops = nest.__bounds__()[1]
+    parts = parts_of_nest(stops, product(stops))
+    totals = new_array((parts,), op.element_type(a))
+    for part in range(parts):
+        op.in_parallel()
+        begins, ends = part_of_nest(stops, parts, part)
+        starts = Part(nest, ((*begins[:-1], 0), (*ends[:-1], 1)))
+        count = product(tuple(op.sub(ends[k], begins[k]) for k in up_to(rank(a) - 1)))
+        lines = Lines(starts, count, fastest_axis(layout, rank(a)), begins[-1], ends[-1])
+        op.store(totals, (part,), fold(a, lines, combine, start))
+    return fold(totals, line_through(totals, (0,), 0), combine, start)
 
 
 def kept_whole(value: Value, ndim: int, keepdims: bool) -> Value:

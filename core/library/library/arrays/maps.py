@@ -92,8 +92,16 @@ def initialize(target: Array, source: Array) -> None:
 
 def fill(target: Array, value: Value) -> None:
     """Stores a value of the element type everywhere."""
-    for index in positions(target):
-        store(target, index, value)
+    nest = positions(target)
+    if not option("parallel") or rank(target) == 0:
+        for index in nest:
+            store(target, index, value)
+        return
+    parts = parts_of_nest(nest.__bounds__()[1], target.size)
+    for part in range(parts):
+        in_parallel()
+        for index in Part(nest, part_of_nest(nest.__bounds__()[1], parts, part)):
+            store(target, index, value)
 
 
 def assign(target: Array, value: Array) -> None:

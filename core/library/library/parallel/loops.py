@@ -23,6 +23,7 @@ from ..intrinsics import (
     write,
 )
 from ..numbers.machine import cast
+from ..random.streams import seeded
 from .shares import MOST_PARTS, Part, boundary
 
 # Each part has its own copy of an array that is reduced into.
@@ -34,9 +35,10 @@ COPIED_ELEMENTS_PER_ITERATION = 16
 
 @implements("hooks.parallel")
 def run_in_parts(
-    items: Value, body: Callable[..., Value], combiners: Value, totals: Value
+    items: Value, body: Callable[..., Value], combiners: Value, totals: Value, draws: Value
 ) -> Value:
     start, stop = variable(items.__bounds__())
+    items = seeded(items, start, draws)
     count = max(stop - start, 0)
     parts = min(count, MOST_PARTS)
     reductions = tuple(zip(combiners, variable(totals)))

@@ -1,7 +1,7 @@
 """The functions of `numpy.random` and `random`: as in Python, methods of a hidden generator."""
 
 from ..intrinsics import Value, attribute
-from .source import numpy_stream, python_stream
+from .streams import numpy_stream, python_stream
 
 
 @attribute("numpy.random.beta")

@@ -10,6 +10,8 @@ UINT32 = number_type("u", 4)
 UINT64 = number_type("u", 8)
 TWISTER_WORDS = 624
 OWN_WORDS = 6
+# A PCG64 and a spare normal draw.
+ITERATION_WORDS = 8
 
 
 @record("keelback.Source")
@@ -20,29 +22,30 @@ class Source:
     """A `Generator`'s PCG64, or the others' twister. It is null for any other, and for a guest."""
 
 
-def numpy_stream() -> Value:
-    """The `RandomState` behind the functions of `numpy.random`."""
-    return op.host_stream("numpy", not op.option("numba_dialect"))
-
-
-def python_stream() -> Value:
-    """The `Random` behind the functions of `random`."""
-    return op.host_stream("python", not op.option("numba_dialect"))
-
-
 def is_legacy(source: Source) -> bool:
     return class_name(source) != "numpy.random.Generator"
 
 
+def _is_an_iterations(source: Source) -> bool:
+    """Whether it is the PCG64 that stands in for a module's twister in a parallel loop."""
+    return class_name(source) in ("keelback.IterationRandomState", "keelback.IterationRandom")
+
+
+def _is_twister(source: Source) -> bool:
+    return is_legacy(source) and not _is_an_iterations(source)
+
+
 def run(source: Source, name: str, *arguments: Value) -> Value:
     """Calls one of the runtime's routines on the source."""
+    if _is_an_iterations(source):
+        return op.routine(name, *arguments, 0, source.state, ITERATION_WORDS)
     own = op.select(op.equal(source._handle, 0), OWN_WORDS, 0)
     return op.routine(name, *arguments, convert(source._handle, UINT64), source.state, own)
 
 
 def unit(source: Source) -> Number:
     """A float in [0, 1). The commonest draws step the state inline, to save a call."""
-    if is_legacy(source):
+    if _is_twister(source):
         at = _position(source)
         if op.unlikely(not op.less(at, TWISTER_WORDS - 1)):
             return run(source, "draw_unit")
@@ -87,7 +90,7 @@ def bounded(source: Source, most: Number) -> Number:
 
 def word(source: Source) -> Number:
     """32 bits, as a `uint64`."""
-    if not is_legacy(source):
+    if not _is_twister(source):
         return convert(run(source, "draw_word"), UINT64) if _is_hidden(source) else _half(source)
     at = _position(source)
     if op.unlikely(not op.less(at, TWISTER_WORDS)):
@@ -163,4 +166,4 @@ def _half(source: Source) -> Number:
 
 
 def _is_hidden(source: Source) -> bool:
-    return op.equal(op.address(source.state), 0)
+    return not _is_an_iterations(source) and op.equal(op.address(source.state), 0)

@@ -51,6 +51,13 @@ impl Flattener<'_, '_> {
                 self.reraise(error, operand, &first)
             }
             Op::InParallel => Leaves::new(),
+            Op::IterationStream(index) => {
+                let (context, at) = (self.context(), self.int(Context::stream(index).into()));
+                smallvec![
+                    self.constant(Ty::PTR, 0),
+                    self.value(Low::Offset, &[context, at], Ty::PTR)
+                ]
+            }
             Op::Fork { task } => {
                 self.fork(task, args);
                 Leaves::new()

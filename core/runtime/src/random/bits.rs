@@ -50,11 +50,14 @@ pub struct Pcg<'a> {
 }
 
 impl<'a> Stream<'a> {
-    /// A PCG64 that lies in six words of compiled code's own memory.
+    /// A PCG64 that lies in six words of compiled code's own memory. Two more hold a spare.
     pub(crate) fn within(words: &'a mut [u64]) -> Option<Self> {
         let cells = Cell::from_mut(words).as_slice_of_cells();
-        let words = cells.get(Pcg::HALF_BEFORE..)?.try_into().ok()?;
-        Some(Self { bits: Bits::Pcg(Pcg { words, half: &cells[0] }), spare: None })
+        let (words, rest) = cells.get(Pcg::HALF_BEFORE..)?.split_first_chunk()?;
+        // SAFETY: a `Spare` is no larger or more aligned than two words, any bits are valid for it,
+        // and it is all cells, as they are.
+        let spare = rest.first_chunk::<2>().map(|pair| unsafe { &*pair.as_ptr().cast::<Spare>() });
+        Some(Self { bits: Bits::Pcg(Pcg { words, half: &cells[0] }), spare })
     }
 
     #[inline]

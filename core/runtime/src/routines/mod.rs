@@ -16,6 +16,8 @@ mod sums;
 
 use crate::Signature;
 
+pub(crate) const DRAWS: &[Signature] = random::TABLE;
+
 pub(crate) const TABLES: &[&[Signature]] = &[
     characters::TABLE,
     environment::TABLE,

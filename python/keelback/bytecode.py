@@ -15,15 +15,19 @@ _JUMPS = frozenset(opcode.hasjrel)
 _CONSTANTS = frozenset(opcode.hasconst)
 
 
-def defines(module: CodeType, code: CodeType, depth: int) -> bool:
-    """Whether the function that `module` defines, `depth` levels down, does what `code` does."""
+def defined(module: CodeType, depth: int) -> CodeType | None:
+    """The function that `module` defines, `depth` levels down."""
     found = module
     while depth or found.co_name.startswith("<generic parameters"):
         # A function comes after any lambdas in its decorators and defaults.
         inner = [constant for constant in found.co_consts if isinstance(constant, CodeType)]
         if not inner:
-            return False
+            return None
         found, depth = inner[-1], max(depth - 1, 0)
+    return found
+
+
+def does_the_same(found: CodeType, code: CodeType) -> bool:
     if any(
         name[0] == "@" for inner in _nested(code) for name in inner.co_names + inner.co_varnames
     ):
@@ -41,6 +45,27 @@ def reads(code: CodeType, name: str) -> bool:
         for step in dis.get_instructions(code)
         if step.opcode in opcode.haslocal
     )
+
+
+def names(code: CodeType) -> set[str]:
+    """The globals and attributes that the code and its inner functions mention."""
+    return {name for inner in _nested(code) for name in inner.co_names}
+
+
+def global_names(code: CodeType) -> set[str]:
+    import dis
+
+    steps = (step for inner in _nested(code) for step in dis.get_instructions(inner))
+    return {step.argval for step in steps if "GLOBAL" in step.opname or step.opname == "LOAD_NAME"}
+
+
+def moved(code: CodeType, path: str, lines: int) -> CodeType:
+    """The code as if it stood in another file, that many lines further down."""
+    constants = (
+        moved(it, path, lines) if isinstance(it, CodeType) else it for it in code.co_consts
+    )
+    first = code.co_firstlineno + lines
+    return code.replace(co_filename=path, co_firstlineno=first, co_consts=tuple(constants))
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import functools
+import sys
 
 from keelback import _native, inspection, options, signatures, source, types
 from keelback.errors import KeelbackError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from collections.abc import Callable, Mapping, Sequence
     from types import FunctionType
     from typing import Any, Self, TextIO
 
@@ -21,6 +22,8 @@ class Dispatcher(_native.Dispatcher):
 
     __name__: str
     __qualname__: str
+    # The only signatures that it accepts, if there are any.
+    _declared: tuple[types.Signature, ...] = ()
 
     def __new__(cls, function: FunctionType, given: Mapping[str, Any]) -> Self:
         return super().__new__(cls, function, options.complete(given))
@@ -34,9 +37,16 @@ class Dispatcher(_native.Dispatcher):
     def __repr__(self) -> str:
         return f"Dispatcher({self.py_func!r})"
 
-    def __reduce__(self) -> str:
-        # Like a function, it is pickled by name, and is its own copy.
-        return self.__qualname__
+    def __reduce__(self) -> Any:
+        from keelback import pickling
+
+        return pickling.reduce_dispatcher(self, sys._getframe().f_back)
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
     @property
     def __code__(self) -> object:
@@ -58,11 +68,14 @@ class Dispatcher(_native.Dispatcher):
 
     def compile(self, signature: object) -> Self:
         """Compiles for a signature now, rather than on a call."""
+        parsed = signatures.as_signature(signature)
         try:
-            self._compile(signatures.as_signature(signature))
+            self._compile(parsed)
         except KeelbackError as error:
             error.__traceback__ = None
             raise
+        if self._declared:
+            self._declared = (*(it for it in self._declared if it.args != parsed.args), parsed)
         return self
 
     def recompile(self) -> None:
@@ -96,6 +109,12 @@ class Dispatcher(_native.Dispatcher):
     def inspect_ir(self, signature: object = None) -> Any:
         """A dict of each stage's IR as text for a signature, or a dict of those for each."""
         return self._inspect(signature, lambda code: dict(code.stages(self)))
+
+    def _declare(self, declared: Sequence[types.Signature]) -> None:
+        """Compiles the decorator's signatures. If there are any, calls may use no others."""
+        self._declared = tuple(declared)
+        self._restrict(declared)
+        self._compile_declared()
 
     def _inspect(self, signature: object, view: Callable[[_native.Specialization], object]) -> Any:
         views = {key: view(code) for key, code in self._selected(signature).items()}

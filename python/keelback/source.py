@@ -4,18 +4,21 @@ from __future__ import annotations
 
 import functools
 import warnings
+from types import CodeType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import ast
     from collections.abc import Iterator
-    from types import CodeType, FunctionType
+    from types import FunctionType
 
 _VERSIONS_KEPT = 4
 _FUTURE_ANNOTATIONS = 0x1000000
 
 # The lines of each file as they were when functions in it were decorated, newest first.
 _versions: dict[str, list[list[str]]] = {}
+# The text of each function that came in a pickle, by the name that stands for its file.
+_adopted: dict[str, str] = {}
 
 
 def remember(function: FunctionType) -> None:
@@ -48,8 +51,34 @@ def rebuild(function: FunctionType) -> tuple[str, list[int]]:
     return rebuild.source(function)
 
 
+def adopt(
+    path: str, text: str, line: int, name: str, defers: bool, *, free: tuple[str, ...]
+) -> CodeType:
+    """The code for what `find` gave in another process. Tracebacks and `find` get its text."""
+    import hashlib
+    import linecache
+
+    from keelback import bytecode
+
+    code = _code_of(text, name, free, defers)
+    if code is None:
+        raise SyntaxError(f"this version of Python cannot compile `{name}`, from {path}")
+    # The file may be missing here, or differ.
+    suffix = f", pickled as {hashlib.sha256(f'{line} {text}'.encode()).hexdigest()[:8]}>"
+    path = path if path.endswith(suffix) else f"<{path}{suffix}"
+    lines = ["\n"] * (line - 1) + [f"{it}\n" for it in text.split("\n")]
+    linecache.cache[path], _adopted[path] = (len(text), None, lines, path), text
+    return bytecode.moved(code, path, line - code.co_firstlineno)
+
+
+def defers_annotations(code: CodeType) -> bool:
+    return bool(code.co_flags & _FUTURE_ANNOTATIONS)
+
+
 @functools.lru_cache(maxsize=1024)
 def _text(code: CodeType, path: str) -> str:
+    if path in _adopted and _compiles_to(_adopted[path], code):
+        return _adopted[path]
     for lines in _versions[path]:
         for text in _candidates(code, lines):
             if _compiles_to(text, code):
@@ -100,18 +129,26 @@ def _functions_by_line(text: str) -> dict[int, list[ast.FunctionDef | ast.Lambda
 def _compiles_to(text: str, code: CodeType) -> bool:
     from keelback import bytecode
 
+    found = _code_of(text, code.co_name, code.co_freevars, defers_annotations(code))
+    return found is not None and bytecode.does_the_same(found, code)
+
+
+def _code_of(text: str, name: str, free: tuple[str, ...], defers: bool) -> CodeType | None:
+    """Compiles a function's text, and runs none of it."""
+    from keelback import bytecode
+
     # An enclosing function supplies the closure's variables.
-    header = f"def _({', '.join(code.co_freevars)}):"
+    header = f"def _({', '.join(free)}):"
     depth = 2
-    if code.co_name == "<lambda>":
-        text = f"{header} return ({text}\n)"
+    if name == "<lambda>":
+        text = f"{header} return (\n{text}\n)"
     elif indentation := _indentation(text):
-        own_name = "pass" if code.co_name in code.co_freevars else f"global {code.co_name}"
+        own_name = "pass" if name in free else f"global {name}"
         text = f"{header}\n{indentation}{own_name}\n{text}"
     else:
         depth = 1
-    module = _compile(text, code.co_flags & _FUTURE_ANNOTATIONS)
-    return isinstance(module, type(code)) and bytecode.defines(module, code, depth)
+    module = _compile(text, _FUTURE_ANNOTATIONS * defers)
+    return bytecode.defined(module, depth) if isinstance(module, CodeType) else None
 
 
 def _compile(text: str, flags: int) -> object:

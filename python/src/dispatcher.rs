@@ -419,12 +419,17 @@ impl Dispatcher {
         self.specializations(py)
     }
 
-    /// Compiles the decorator's signatures. If there are any, calls may use no others.
-    fn _declare(this: &Bound<'_, Self>, signatures: Vec<Bound<'_, PyAny>>) -> PyResult<()> {
+    /// If there are any signatures, calls may use no others.
+    fn _restrict(this: &Bound<'_, Self>, signatures: Vec<Bound<'_, PyAny>>) -> PyResult<()> {
         let (dispatcher, state) = (this.get(), this.get().state.get(this.py()));
         let signatures = signatures.iter().map(|signature| dispatcher.complete(signature));
-        let signatures = signatures.collect::<PyResult<Vec<_>>>()?;
-        state.declared.replace(signatures.clone());
+        state.declared.replace(signatures.collect::<PyResult<_>>()?);
+        Ok(())
+    }
+
+    fn _compile_declared(this: &Bound<'_, Self>) -> PyResult<()> {
+        let state = this.get().state.get(this.py());
+        let signatures = state.declared.borrow().clone();
         state.is_being_decorated.set(true);
         let mut signatures = signatures.into_iter();
         let outcome = signatures.try_for_each(|it| Self::prepare(this, it, Objects::default()));

@@ -23,6 +23,8 @@ class Kernel:
     numba: bool = True
 
 
+# That of the engine that is loading the file.
+prange: Function
 _decorator: Function
 _kernels: dict[str, Kernel]
 
@@ -70,7 +72,8 @@ def timed(inputs: Inputs, largest: int = 7, numba: bool = True) -> Function:
 
 def load(path: Path, engine: str, decorator: Function) -> dict[str, Kernel]:
     """The kernels of a file, by name, with `decorator` as its `njit`."""
-    global _decorator, _kernels
+    global prange, _decorator, _kernels
+    prange = importlib.import_module("numba" if engine == "numba" else "keelback").prange
     _decorator, _kernels = decorator, {}
     spec = importlib.util.spec_from_file_location(f"{path.stem}_on_{engine}", path)
     assert spec and spec.loader

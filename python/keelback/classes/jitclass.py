@@ -6,7 +6,9 @@ compiled code shares. It has a descriptor for each field, and a dispatcher for e
 
 from __future__ import annotations
 
+import copyreg
 import functools
+import sys
 from types import FunctionType
 
 from keelback import _native, config, options, signatures, types
@@ -41,9 +43,9 @@ def jitclass(cls_or_spec: Any = None, spec: Any = None, **given: Any) -> Any:
 def decorator(cls_or_spec: Any, spec: Any, given: dict[str, Any], calls: Any) -> Any:
     options.complete(given)
     if isinstance(cls_or_spec, type):
-        return _compile(cls_or_spec, spec, given, calls)
+        return build(cls_or_spec, spec, given, calls)
     spec = spec if cls_or_spec is None else cls_or_spec
-    return lambda cls: _compile(cls, spec, given, calls)
+    return lambda cls: build(cls, spec, given, calls)
 
 
 class ClassType:
@@ -56,6 +58,7 @@ class ClassType:
 
         base = next((vars(it)["class_type"] for it in cls.__mro__ if "_model_" in vars(it)), None)
         self.class_name = cls.__name__
+        self.options = given
         self.calls = calls or (base.calls if base and "__call__" not in vars(cls) else None)
         # Each field's type or annotation, and the class that declares it.
         self.declared: dict[str, tuple[Any, type]] = dict(base.declared) if base else {}
@@ -135,6 +138,23 @@ class JitClass(type):
 
     class_type: ClassType
 
+    def __new__(mcls, name: str, bases: Any, body: dict[str, Any], /, **keywords: Any) -> Any:
+        match body.get("__orig_bases__"):
+            case (stand_in,) if "_carried_" in getattr(stand_in, "__dict__", ()):
+                return stand_in._carried_
+        copyreg.pickle(mcls, _reduce_class)
+        return super().__new__(mcls, name, bases, body, **keywords)
+
+    @property
+    def __bases__(cls) -> Any:  # type: ignore[override]
+        from keelback import pickling
+
+        if pickling.is_cloudpickle(sys._getframe().f_back) and is_compiled(cls):
+            from keelback.pickling import classes
+
+            return (classes.StandIn(cls),)
+        return super().__bases__
+
     def __call__(cls: Any, /, *arguments: Any, **keywords: Any) -> Any:
         if "_model_" not in vars(cls):
             raise TypeError(f"`{cls.__name__}` derives from a jitclass, so it must be one too")
@@ -166,6 +186,16 @@ class JitClass(type):
         if "_model_" in vars(cls) and name not in ("__doc__", "__module__", "__abstractmethods__"):
             if not is_value or is_special or hasattr(type(value), "__get__"):
                 raise TypeError(f"`{name}` of the jitclass `{cls.__name__}` cannot be changed")
+
+
+def is_compiled(cls: object) -> bool:
+    return isinstance(cls, JitClass) and "_model_" in vars(cls)
+
+
+def _reduce_class(cls: JitClass) -> Any:
+    from keelback.pickling import classes
+
+    return classes.reduce(cls)
 
 
 class Instance(_native.Instance):
@@ -207,7 +237,7 @@ def _restore(version: int, cls: type[Instance]) -> Instance:
     return cls._blank()
 
 
-def _compile(cls: Any, spec: Any, given: dict[str, Any], calls: Any) -> Any:
+def build(cls: Any, spec: Any, given: dict[str, Any], calls: Any) -> Any:
     if not isinstance(cls, type):
         raise TypeError(f"only a class can be a jitclass, not {cls!r}")
     if config.DISABLE_JIT and calls is None:

@@ -42,7 +42,7 @@ def restore(version: int, token: str, parcel: bytes, classes: tuple[type, ...]) 
     found = _opened.get(key)
     if found is None:
         found = _opened.setdefault(key, unpack(parcel, classes))
-        _tokens.setdefault(found, token)
+        adopt_token(found, token)
     keep(found)
     return found
 
@@ -84,6 +84,10 @@ def token(original: object) -> str:
     return _tokens.setdefault(original, os.urandom(16).hex())
 
 
+def adopt_token(copy: object, token: str) -> None:
+    _tokens.setdefault(copy, token)
+
+
 def keep(restored: object) -> None:
     if restored not in _recent:
         _recent.append(restored)
@@ -92,6 +96,10 @@ def keep(restored: object) -> None:
 def is_importable(thing: Any) -> bool:
     module = str(thing.__module__)
     return not goes_by_value(module) and lookup(module, thing.__qualname__) is thing
+
+
+def is_in_main(cls: type) -> bool:
+    return cls.__module__ == "__main__" and lookup("__main__", cls.__qualname__) is cls
 
 
 def goes_by_value(module: str) -> bool:

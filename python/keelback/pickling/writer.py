@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import io
+import operator
 import pickle
 import sys
 from types import CellType, FunctionType, ModuleType
@@ -12,8 +13,9 @@ from typing import Any
 import cloudpickle
 
 from keelback import pickling
+from keelback.classes.jitclass import is_compiled
 from keelback.dispatcher import Dispatcher
-from keelback.pickling import functions
+from keelback.pickling import classes, functions
 
 _PROTOCOL = 5
 # Their functions are methods of a hidden generator, which must not be copied.
@@ -26,8 +28,10 @@ def pack(root: Any, for_cloudpickle: bool) -> tuple[bytes, tuple[object, ...]]:
     Arguments and results go through that one, and must be of the same classes as the code uses.
     """
     writer = Writer(root, leaves_classes=True)
-    parcel, classes = writer.parcel(), writer.left
-    return parcel, tuple(classes if for_cloudpickle else map(_Named, classes))
+    parcel = writer.parcel()
+    return parcel, tuple(
+        it if for_cloudpickle or is_compiled(it) else _Named(it) for it in writer.left
+    )
 
 
 class _Named:
@@ -38,7 +42,10 @@ class _Named:
 
     def __reduce__(self) -> Any:
         cls = self._cls
-        parcel = Writer(cls, leaves_classes=False).parcel()
+        try:
+            parcel = Writer(cls, leaves_classes=False).parcel()
+        except pickle.PicklingError:
+            return operator.getitem, ((cls,), 0)
         copy = pickling.restore, pickling.VERSION, pickling.token(cls), parcel, ()
         return pickling.named_or, (cls.__qualname__, *copy)
 
@@ -50,6 +57,9 @@ class Writer(cloudpickle.Pickler):  # type: ignore[misc]
         self._root, self._leaves_classes = root, leaves_classes
         self._namespaces: dict[int, dict[str, Any]] = {}
         self._declared: list[tuple[Dispatcher, object]] = []
+        # The bodies of jitclasses, which are written before anything that leads back to them.
+        self._methods: set[FunctionType] = set()
+        self._decorated: dict[type, type] = {}
         self.left: dict[type, int] = {}
 
     def parcel(self) -> bytes:
@@ -66,20 +76,24 @@ class Writer(cloudpickle.Pickler):  # type: ignore[misc]
     def persistent_id(self, thing: Any) -> int | None:
         if not isinstance(thing, type) or not self._leaves_classes or thing is self._root:
             return None
-        is_left = thing.__module__ == "__main__"
-        is_left &= pickling.lookup("__main__", thing.__qualname__) is thing
+        # Jitclasses may refer to each other, so one's parcel holds the others.
+        is_left = not is_compiled(self._root) if is_compiled(thing) else pickling.is_in_main(thing)
         return self.left.setdefault(thing, len(self.left)) if is_left else None
 
     def reducer_override(self, thing: Any) -> Any:
         if isinstance(thing, Dispatcher):
             return self._dispatcher(thing)
+        if is_compiled(thing) and not pickling.is_importable(thing):
+            return self._jitclass(thing)
+        if isinstance(thing, type) and thing in self._decorated:
+            return classes.undecorated, (self._decorated[thing],)
         if isinstance(thing, CellType):
             return functions.new_cell, ()
         if isinstance(thing, ModuleType) and _is_installed(thing):
             return importlib.import_module, (thing.__name__,)
-        for module in filter(None, map(sys.modules.get, _RANDOM_MODULES)):
-            if callable(thing) and vars(module).get(getattr(thing, "__name__", "")) is thing:
-                return getattr, (module, thing.__name__)
+        for module in _RANDOM_MODULES if callable(thing) else ():
+            if pickling.lookup(module, name := str(getattr(thing, "__name__", ""))) is thing:
+                return getattr, (sys.modules[module], name)
         if isinstance(thing, FunctionType) and not pickling.is_importable(thing):
             return self._function(thing)
         return super().reducer_override(thing)
@@ -95,7 +109,17 @@ class Writer(cloudpickle.Pickler):  # type: ignore[misc]
     def _function(self, function: FunctionType) -> Any:
         namespace = self._namespaces.setdefault(id(function.__globals__), {})
         skeleton = functions.new_function, functions.skeleton(function, namespace)
-        return *skeleton, functions.contents(function), None, None, functions.fill
+        contents = None if function in self._methods else functions.contents(function)
+        return *skeleton, contents, None, None, functions.fill
+
+    def _jitclass(self, cls: Any) -> Any:
+        plain = classes.undecorated(cls)
+        with_body = not pickling.is_importable(plain) and not pickling.is_in_main(plain)
+        if with_body:
+            self._decorated[plain] = cls
+            self._methods.update(classes.methods(cls).values())
+        skeleton = classes.new_class, classes.skeleton(cls, with_body)
+        return *skeleton, classes.contents(cls, with_body), None, None, classes.fill
 
 
 def _is_installed(module: ModuleType) -> bool:

@@ -40,7 +40,7 @@ class Dispatcher(_native.Dispatcher):
     def __reduce__(self) -> Any:
         from keelback import pickling
 
-        return pickling.reduce_dispatcher(self, sys._getframe().f_back)
+        return pickling.reduce(self, sys._getframe().f_back)
 
     def __copy__(self) -> Self:
         return self

@@ -46,12 +46,12 @@ class Wrapper:
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.py_func!r})"
 
-    def __reduce__(self) -> str | tuple[object, ...]:
-        found: object = sys.modules.get(self.__module__)
-        for name in self.__qualname__.split("."):
-            found = getattr(found, name, None)
-        if found is self and self.__module__ != "__main__":
-            return self.__qualname__
+    def __reduce__(self) -> Any:
+        from keelback import pickling
+
+        return pickling.reduce(self, sys._getframe().f_back)
+
+    def _by_value(self) -> Any:
         return _unpickle, (_PICKLE_FORMAT, type(self), self._kernel, self._recipe)
 
 

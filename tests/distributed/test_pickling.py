@@ -77,6 +77,34 @@ def test_a_function_from_a_notebook_runs_in_another_process(pickler):
         received("four")
 
 
+UFUNCS = """
+    import numpy as np
+    from keelback import guvectorize, njit, vectorize
+
+    SHIFT = 1
+
+    @vectorize(["int64(int64, int64)"], identity=0)
+    def plus(a, b):
+        return a + b + SHIFT
+
+    @guvectorize(["void(int64[:], int64[:])"], "(n)->()")
+    def total(row, out):
+        out[0] = plus(row, 0).sum()
+
+    cargo = plus, total, plus.ufunc, njit(lambda a: plus(a, 10))
+"""
+
+
+def test_ufuncs_travel_and_are_made_once():
+    stored = notebook.run(UFUNCS, "import pickle, sys; pickle.dump(cargo, sys.stdout.buffer)")
+    plus, total, real, caller = pickle.loads(stored)
+    a = np.arange(3)
+    assert (plus(a, a).tolist(), plus.identity, total(a)) == ([1, 3, 5], 0, 6)
+    assert caller(a).tolist() == [11, 12, 13]
+    assert real is plus.ufunc
+    assert pickle.loads(stored)[:2] == (plus, total)
+
+
 def test_a_stored_pickle_still_opens():
     assert pickle.loads(STORED.read_bytes())(4) == EVERYTHING_OF_4
 

@@ -26,13 +26,14 @@ _opened: weakref.WeakValueDictionary[object, Any] = weakref.WeakValueDictionary(
 _recent: collections.deque[object] = collections.deque(maxlen=_MOST_KEPT)
 
 
-def reduce_dispatcher(dispatcher: Any, caller: FrameType | None) -> Any:
-    if is_importable(dispatcher):
-        return dispatcher.__qualname__
+def reduce(function: Any, caller: FrameType | None) -> Any:
+    """For a dispatcher, a ufunc or a stencil."""
+    if is_importable(function):
+        return function.__qualname__
     from keelback.pickling import writer
 
-    parcel = writer.pack(dispatcher, is_cloudpickle(caller))
-    return restore, (VERSION, token(dispatcher), *parcel)
+    parcel = writer.pack(function, is_cloudpickle(caller))
+    return restore, (VERSION, token(function), *parcel)
 
 
 def restore(version: int, token: str, parcel: bytes, classes: tuple[type, ...]) -> Any:

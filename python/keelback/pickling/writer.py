@@ -16,6 +16,7 @@ from keelback import pickling
 from keelback.classes.jitclass import is_compiled
 from keelback.dispatcher import Dispatcher
 from keelback.pickling import classes, functions
+from keelback.wrappers import Wrapper
 
 _PROTOCOL = 5
 # Their functions are methods of a hidden generator, which must not be copied.
@@ -81,6 +82,10 @@ class Writer(cloudpickle.Pickler):  # type: ignore[misc]
         return self.left.setdefault(thing, len(self.left)) if is_left else None
 
     def reducer_override(self, thing: Any) -> Any:
+        if isinstance(thing, (Dispatcher, Wrapper)) and pickling.is_importable(thing):
+            return thing.__qualname__
+        if isinstance(thing, Wrapper):
+            return thing._by_value()
         if isinstance(thing, Dispatcher):
             return self._dispatcher(thing)
         if is_compiled(thing) and not pickling.is_importable(thing):
@@ -99,8 +104,6 @@ class Writer(cloudpickle.Pickler):  # type: ignore[misc]
         return super().reducer_override(thing)
 
     def _dispatcher(self, dispatcher: Dispatcher) -> Any:
-        if pickling.is_importable(dispatcher):
-            return dispatcher.__qualname__
         if dispatcher._declared and all(it is not dispatcher for it, _ in self._declared):
             self._declared.append((dispatcher, dispatcher._declared))
         own = {name: it for name, it in vars(dispatcher).items() if name[0] != "_"}

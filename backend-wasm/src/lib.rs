@@ -23,7 +23,7 @@ mod run;
 use keelback_ir::low;
 pub use module::{IMPORTS, emit};
 #[cfg(feature = "run")]
-pub use run::{Executable, Instance, Outcome};
+pub use run::{Executable, Instance, Outcome, STACK_BYTES};
 
 /// What the core may know of Wasm.
 pub fn target() -> low::Target {

@@ -5,6 +5,7 @@ from keelback._native import VERSION, typeof
 from keelback.classes.jitclass import jitclass
 from keelback.decorators import jit, njit
 from keelback.dispatcher import Dispatcher
+from keelback.drawing import show
 from keelback.errors import KeelbackError, KeelbackWarning, TypingError
 from keelback.foreign.functions import carray, cfunc, farray
 from keelback.interpreted import objmode
@@ -105,6 +106,7 @@ __all__ = [
     "optional",
     "prange",
     "set_num_threads",
+    "show",
     "typeof",
     "types",
     "u1",

@@ -3,10 +3,12 @@
 import argparse
 import os
 import platform
+import sys
 from importlib import metadata
+from pathlib import Path
 
 import keelback
-from keelback import _native, cache
+from keelback import _native, cache, sandbox
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -18,7 +20,17 @@ def main(arguments: list[str] | None = None) -> int:
     commands = parser.add_subparsers(dest="command")
     caching = commands.add_parser("cache", help="show or clear the code that cache=True has stored")
     caching.add_argument("action", nargs="?", choices=["clear"])
+    running = commands.add_parser("sandbox", help="run an untrusted script under wasmtime")
+    running.add_argument("script", type=Path)
+    for name, unit, default in (
+        ("timeout", "SECONDS", sandbox.TIMEOUT),
+        ("memory", "MIB", sandbox.MEMORY),
+    ):
+        hint = f"for compiling and running together (default: {default:g})"
+        running.add_argument(f"--{name}", type=float, default=default, metavar=unit, help=hint)
     given = parser.parse_args(arguments)
+    if given.command == "sandbox":
+        return _sandbox(given)
     if given.command == "cache":
         try:
             print(cache.clear() if given.action else cache.describe())
@@ -29,6 +41,20 @@ def main(arguments: list[str] | None = None) -> int:
             print(f"{name:<20}{value}")
     else:
         parser.print_help()
+    return 0
+
+
+def _sandbox(given: argparse.Namespace) -> int:
+    limits = {"timeout": given.timeout, "memory": given.memory}
+    try:
+        with given.script.open("rb") as file:
+            source = file.read(sandbox.LONGEST + 1)
+        sandbox.run(source, path=str(given.script), stdout=sys.stdout, **limits)
+    except (sandbox.ScriptError, OSError, MemoryError, ValueError) as error:
+        sys.stdout.flush()
+        is_report = isinstance(error, sandbox.ScriptError)
+        print(error if is_report else f"{type(error).__name__}: {error}", file=sys.stderr)
+        return 1
     return 0
 
 

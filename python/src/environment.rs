@@ -129,6 +129,13 @@ impl Environment for Interpreter<'_> {
         self.with_stdout(|stdout| stdout.call_method0("flush").map(drop))
     }
 
+    fn show(&mut self, shape: &[u64], values: &[f64]) -> Result<(), Stopped> {
+        self.attempt(|_, py| {
+            let array = py.import("numpy")?.call_method1("reshape", (values, shape))?;
+            py.import("keelback.drawing")?.call_method1("show", (array,)).map(drop)
+        })
+    }
+
     fn now(&mut self, clock: Clock) -> Option<i64> {
         let id = match clock {
             Clock::Wall => libc::CLOCK_REALTIME,

@@ -22,6 +22,7 @@ mod objects;
 mod overloads;
 mod package;
 mod parameters;
+mod sandbox;
 mod settings;
 mod specialization;
 mod streams;
@@ -53,6 +54,8 @@ mod _native {
     use crate::foreign::closure::{CFunc, Closure};
     #[pymodule_export]
     use crate::marshal::containers::shared::Container;
+    #[pymodule_export]
+    use crate::sandbox::{run_in_sandbox, sandbox_limits};
     #[pymodule_export]
     use crate::specialization::Specialization;
     #[pymodule_export]

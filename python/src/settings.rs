@@ -55,7 +55,6 @@ pub struct Given<'py> {
 
 impl Settings {
     pub fn new(given: Given<'_>) -> PyResult<Self> {
-        let allows = |flag| given.fastmath.iter().any(|given| given == flag || given == "fast");
         let backend = Backend::NAMED.iter().find(|(name, _)| *name == given.backend);
         let locals = given.locals.iter();
         let locals = locals.map(|(name, ty)| Ok((name.into(), type_objects::declared(ty)?)));
@@ -66,11 +65,7 @@ impl Settings {
                 check_division: given.error_model != "numpy",
                 parallel: given.parallel,
                 in_iteration: false,
-                fastmath: FastMath {
-                    reassociate: allows("reassoc"),
-                    contract: allows("contract"),
-                    reciprocal: allows("arcp"),
-                },
+                fastmath: FastMath::allowing(&given.fastmath),
                 dialect: if given.dialect == "numba" { Dialect::Numba } else { Dialect::Python },
             },
             inlining: match given.inline.as_str() {

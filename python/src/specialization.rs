@@ -236,7 +236,7 @@ impl Code {
         settings: &Settings,
         shares_stream: bool,
     ) -> Result<Self, Failure> {
-        let Compiled { module, interface, variables } = compiled;
+        let Compiled { module, interface, variables, .. } = compiled;
         let backend = settings.backend;
         let (py, program) = (dispatcher.py(), Program::new(module, settings));
         if !dispatcher.get().is_being_decorated(py) {

@@ -118,7 +118,7 @@ pub fn declared(object: &Bound<'_, PyAny>) -> PyResult<Type> {
     let py = object.py();
     let is = |class| object.is_instance(&member(py, class)?);
     if let Some(dtype) = as_dtype(object) {
-        Ok(declared_number(dtype).into())
+        Ok(Number::declared(dtype).into())
     } else if let Some(kind) = as_text_kind(object) {
         Ok(kind.ty())
     } else if let Some(element) = as_element(object) {
@@ -165,11 +165,6 @@ pub fn declared(object: &Bound<'_, PyAny>) -> PyResult<Type> {
     } else {
         Err(PyTypeError::new_err(format!("the type {object} cannot be declared")))
     }
-}
-
-pub fn declared_number(dtype: DType) -> Number {
-    let python = [Number::BOOL, Number::INT, Number::FLOAT, Number::COMPLEX];
-    Number { dtype, python: python.contains(&Number::python(dtype)) }
 }
 
 pub fn all_declared(objects: &Bound<'_, PyAny>) -> PyResult<Vec<Type>> {

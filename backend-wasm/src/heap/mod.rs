@@ -115,8 +115,9 @@ impl Part {
 
 fn allocate() -> Body {
     Script::returning([I64, U32, U32, Bool], Ptr, |s, [bytes, references, stride, zeroed]| {
-        s.return_if(s.int(MAX_PAYLOAD).below(bytes), Some(s.int(0)));
-        let size = (bytes + (HEADER + 15)) & -16;
+        // Too large a request fails like any other, by memory not growing, which an embedder can see.
+        let size = s.int(MAX_PAYLOAD).below(bytes).select(s.int(MAX_PAYLOAD), bytes);
+        let size = (size + (HEADER + 15)) & -16;
         let block = s.call(Part::Find.id(), [size]);
         s.return_if(block.equals(0), Some(block));
         s.run(Part::Unlink.id(), [block]);

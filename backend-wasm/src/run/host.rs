@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use keelback_runtime::{Environment, Fault, Memory, Routine, Word};
 use smallvec::SmallVec;
-use wasmtime::{Caller, InstancePre, Linker, Module, Store, format_err};
+use wasmtime::{Caller, InstancePre, Linker, Module, ResourceLimiter, Store, format_err};
 
 use super::heap::{Exports, Waiting};
 use super::stack::{Parent, Spare};
-use crate::IMPORTS;
+use crate::{Error, IMPORTS};
 
 #[derive(Default)]
 pub(super) struct Host {
@@ -45,6 +45,20 @@ impl Host {
         let result = call(store);
         store.data_mut().call = None;
         result
+    }
+}
+
+impl ResourceLimiter for Host {
+    fn memory_growing(&mut self, _: usize, _: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+        Ok(true)
+    }
+
+    fn memory_grow_failed(&mut self, _: wasmtime::Error) -> wasmtime::Result<()> {
+        Err(Error::OutOfMemory.into())
+    }
+
+    fn table_growing(&mut self, _: usize, _: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+        Ok(true)
     }
 }
 

@@ -14,6 +14,7 @@ use heap::Exports;
 use host::Host;
 use keelback_ir::low;
 use keelback_runtime::{Context, Environment, Heap, Word, header};
+pub use stack::SIZE as STACK_BYTES;
 use wasmtime::{AsContextMut, Config, Engine, InstancePre, Module, Store, TypedFunc};
 
 use crate::Error;
@@ -35,6 +36,9 @@ fn engine_error(error: wasmtime::Error) -> Error {
 }
 
 fn trap(error: wasmtime::Error) -> Error {
+    if error.is::<Error>() {
+        return Error::OutOfMemory;
+    }
     Error::Trap(error.root_cause().to_string().trim_start_matches("wasm trap: ").to_owned())
 }
 
@@ -78,6 +82,12 @@ impl Instance {
             live_blocks: instance.get_typed_func(&mut store, "live_blocks")?,
             store,
         })
+    }
+
+    /// Makes a memory that cannot grow end the call with [`Error::OutOfMemory`], where code would
+    /// otherwise see an exception that it can catch.
+    pub fn stop_when_out_of_memory(&mut self) {
+        self.store.limiter(|host| host);
     }
 
     /// Runs the entry function. After an [`Error::Trap`], drop the instance.

@@ -17,7 +17,7 @@ pub(super) const RECURSION_LIMIT: u32 = 64 << 20;
 /// Where the engine traps, if the estimate was far too low.
 pub(super) const ENGINE_LIMIT: usize = 2 * RECURSION_LIMIT as usize;
 /// The rest is for the engine's own functions.
-const SIZE: usize = ENGINE_LIMIT + (1 << 20);
+pub const SIZE: usize = ENGINE_LIMIT + (1 << 20);
 
 /// The way back to the thread's own stack.
 pub(super) type Parent = Yielder<(), ()>;

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pub use keelback_infer::{
     Binding, Host, HostFunction, InterpretedBlock, Signature, builtin, builtin_modules, class,
-    keeps_kinds, library, not_native, overload,
+    exception_ancestors, fold_binary, keeps_kinds, library, not_native, overload,
 };
 use keelback_ir::low::{Module, Target};
 pub use keelback_lower::Observer;
@@ -27,6 +27,8 @@ pub struct Compiled {
     pub interface: Interface,
     /// The type of each of the function's variables, at each place where it is bound.
     pub variables: Vec<(Location, Type)>,
+    /// The same for the functions that it calls, once for each list of argument types.
+    pub callee_variables: Vec<(Location, Type)>,
 }
 
 #[derive(Debug)]
@@ -50,6 +52,8 @@ pub fn compile(
         let program =
             keelback_infer::infer(host, function, signature, target).map_err(Failure::Rejected)?;
         let variables = program.functions[program.entry].variables.clone();
+        let callees = program.functions.iter().filter(|(id, _)| *id != program.entry);
+        let callee_variables = callees.flat_map(|(_, callee)| callee.variables.clone()).collect();
         let (mut module, interface) = keelback_lower::lower(
             program,
             keelback_lower::Settings { track_changes, verify },
@@ -57,7 +61,7 @@ pub fn compile(
         );
         keelback_optimize::optimize(&mut module, target, verify);
         observe("optimized", &module);
-        Ok(Compiled { module, interface, variables })
+        Ok(Compiled { module, interface, variables, callee_variables })
     })?
 }
 

@@ -118,7 +118,7 @@ impl OpenTypes {
     }
 
     /// Widens `elements` to hold `types`, or gives the index at which that cannot be done.
-    fn admit(
+    pub fn admit(
         &mut self,
         elements: &Elements,
         types: &[Type],

@@ -50,6 +50,16 @@ pub(crate) fn is_builtin_exception(path: &str) -> bool {
     BASES.iter().any(|(class, _)| *class == path)
 }
 
+/// A built-in exception, then its ancestors below `object`, nearest first.
+pub fn ancestors(path: &str) -> Option<Vec<&'static str>> {
+    let mut found: Vec<_> = BASES.iter().map(|(class, _)| *class).collect();
+    found.dedup();
+    found.retain(|ancestor| inherits(path, ancestor));
+    let depth = |class: &&str| BASES.iter().filter(|(other, _)| inherits(class, other)).count();
+    found.sort_by_key(|class| std::cmp::Reverse(depth(class)));
+    is_builtin_exception(path).then_some(found)
+}
+
 pub(crate) fn inherits(class: &str, ancestor: &str) -> bool {
     keelback_library::library().inherits(class, ancestor)
         || BASES.iter().any(|&(own, base)| own == class && inherits(base, ancestor))

@@ -23,7 +23,7 @@ pub(crate) fn unary(op: UnaryOp, operand: &Static) -> Option<Static> {
     })
 }
 
-pub(crate) fn binary(op: BinaryOp, left: &Static, right: &Static) -> Option<Static> {
+pub fn binary(op: BinaryOp, left: &Static, right: &Static) -> Option<Static> {
     use BinaryOp::*;
     if let (Add, Static::Str(left), Static::Str(right)) = (op, left, right) {
         return Some(Static::Str(format!("{left}{right}").into()));

@@ -70,7 +70,7 @@ impl Frame<'_, '_> {
             let known = compilation.known.adapters.entry((function, to.clone()));
             let binding = known.or_insert_with(|| compilation.host.adapter(function, to)).clone();
             let binding = binding.map_err(|refusal| self.report(refusal).amend(Failure::reject))?;
-            return Ok(self.bound(binding));
+            return self.bound(binding, "function");
         }
         let (target, data) = (self.placeholder(to), self.call_export("hooks.c_address", &[value])?);
         let target = self.field(target, 0);

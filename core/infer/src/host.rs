@@ -70,12 +70,15 @@ pub struct HostFunction {
     pub signatures: Vec<Signature>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Binding {
     /// Compiled in, from its [leaves](keelback_types::layout). It holds no references.
     Constant(Type, Vec<Word>),
     /// Passed with each call, as one of the program's globals.
     Variable(Type, HostId),
+    /// A variable that the program itself assigns, in the functions that declare it `global`. Its
+    /// type is inferred. The program's global for it is an object, which starts zeroed.
+    Assigned(HostId),
 }
 
 impl Binding {

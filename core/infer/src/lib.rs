@@ -27,6 +27,7 @@ mod fold;
 mod foreign;
 mod frame;
 mod generators;
+mod globals;
 mod handlers;
 mod host;
 mod intrinsics;
@@ -52,6 +53,8 @@ use keelback_types::HostId;
 use keelback_types::typed::Program;
 
 pub use builtins::{builtin, builtin_modules};
+pub use exceptions::ancestors as exception_ancestors;
+pub use fold::binary as fold_binary;
 pub use foreign::not_native;
 pub use host::{Binding, Host, HostFunction, InterpretedBlock};
 pub use keelback_library::library;

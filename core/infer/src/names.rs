@@ -35,17 +35,18 @@ impl Frame<'_, '_> {
 
     pub fn ask(&mut self, question: Question, of: HostId, name: &Name) -> Flow<Value> {
         let binding = self.compilation.ask(question, of, name);
-        Ok(self.bound(binding.map_err(|refusal| self.report(refusal))?))
+        self.bound(binding.map_err(|refusal| self.report(refusal))?, name)
     }
 
-    pub fn bound(&mut self, binding: Binding) -> Value {
-        match binding {
+    pub fn bound(&mut self, binding: Binding, name: &str) -> Flow<Value> {
+        Ok(match binding {
             Binding::Constant(ty, words) => self.constant_words(ty, &words),
             Binding::Variable(ty, key) => {
                 let (index, ty) = self.compilation.global(key, &ty);
                 self.value(Op::Global(index), &[], ty)
             }
-        }
+            Binding::Assigned(key) => self.read_global(key, name)?,
+        })
     }
 
     pub fn meaning(&mut self, meaning: Meaning) -> Flow<Value> {

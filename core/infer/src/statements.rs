@@ -202,6 +202,11 @@ impl Frame<'_, '_> {
     fn delete(&mut self, target: &Expr) -> Flow<()> {
         self.span = target.span;
         match &target.kind {
+            ExprKind::Name(name) if let Some(key) = self.assigned_global(name) => {
+                self.name(name)?;
+                self.write_global(key, None)?;
+                self.slot(name).map_or(Ok(()), |slot| self.unbind(slot))
+            }
             ExprKind::Name(name) if let Some(slot) = self.slot(name) => {
                 if !matches!(self.variables.get(slot), Variable::Conflict(_)) {
                     self.read_variable(name, slot)?;

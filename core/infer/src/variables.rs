@@ -92,6 +92,13 @@ impl Frame<'_, '_> {
     }
 
     pub fn bind_name(&mut self, name: &Name, mut value: Value) -> Flow<()> {
+        if let Some(key) = self.assigned_global(name) {
+            self.write_global(key, Some(value))?;
+            if self.slot(name).is_none() {
+                self.bindings.push((self.location(self.span), self.ty(value).widened()));
+                return Ok(());
+            }
+        }
         let is_assignable = |&slot: &Slot| {
             self.cell(slot).is_some() || !self.callee.tree.scope.nonlocals.contains(name)
         };
@@ -135,6 +142,9 @@ impl Frame<'_, '_> {
 
     pub fn read_variable(&mut self, name: &Name, slot: Slot) -> Flow<Value> {
         let unbound = |frame: &mut Self| {
+            if frame.callee.tree.name == keelback_syntax::tree::MODULE {
+                return frame.undefined(name);
+            }
             let message = format!(
                 "cannot access local variable '{name}' where it is not associated with a value"
             );

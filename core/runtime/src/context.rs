@@ -76,6 +76,12 @@ pub trait Environment {
         Ok(())
     }
 
+    /// Draws an array, given in C order, if there is anywhere to draw. Its shape is `(n,)` for a
+    /// plot, `(rows, columns)` for an image, or `(rows, columns, 3)` with colours from 0 to 1.
+    fn show(&mut self, _shape: &[u64], _values: &[f64]) -> Result<(), Stopped> {
+        Ok(())
+    }
+
     /// A clock's reading in nanoseconds, if code may know it.
     fn now(&mut self, _clock: Clock) -> Option<i64> {
         None

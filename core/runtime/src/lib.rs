@@ -18,3 +18,4 @@ pub use heap::Heap;
 pub use routine::{Effect, Fault, Memory, Routine, Signature};
 pub use scalar::{Scalar, Word};
 pub use text::Text;
+pub use text::plain::Plain;

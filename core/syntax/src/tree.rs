@@ -4,6 +4,9 @@ use std::sync::Arc;
 
 use crate::{Name, Source, Span};
 
+/// The name of the function that a script's top level becomes.
+pub const MODULE: &str = "<module>";
+
 /// A `def` or a `lambda`. A lambda is named `<lambda>`, and its body is one `return`.
 #[derive(Clone, Debug)]
 pub struct Function {

@@ -125,6 +125,12 @@ impl Number {
         Self { dtype, python: true }
     }
 
+    /// What a declared type means: Python's own kind of number, where Python has that dtype.
+    pub fn declared(dtype: DType) -> Self {
+        let python = [Self::BOOL, Self::INT, Self::FLOAT, Self::COMPLEX];
+        Self { dtype, python: python.contains(&Self::python(dtype)) }
+    }
+
     pub const fn numpy(dtype: DType) -> Self {
         Self { dtype, python: false }
     }

@@ -46,6 +46,18 @@ pub struct FastMath {
     pub reciprocal: bool,
 }
 
+impl FastMath {
+    /// From the names of LLVM's flags, as the `fastmath` option takes them.
+    pub fn allowing(flags: &[impl AsRef<str>]) -> Self {
+        let allows = |flag| flags.iter().any(|given| [flag, "fast"].contains(&given.as_ref()));
+        Self {
+            reassociate: allows("reassoc"),
+            contract: allows("contract"),
+            reciprocal: allows("arcp"),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Dialect {
     Python,

@@ -7,7 +7,7 @@ use super::{Bits, Pcg, Stream, TWISTER_WORDS, Twister};
 impl Stream<'_> {
     /// Seeds a twister from `key` as an array, or else from its first word alone, and a PCG64
     /// through NumPy's `SeedSequence`. False if the stream cannot be seeded so.
-    pub(crate) fn seed(&self, key: &[u32], as_array: bool) -> bool {
+    pub fn seed(&self, key: &[u32], as_array: bool) -> bool {
         match (&self.bits, key) {
             (Bits::Other(_), _) | (_, []) => return false,
             (Bits::Twister(twister), _) if as_array => twister.seed_by_array(key),

@@ -34,6 +34,13 @@ routines! {
         environment.write_any(text).is_ok()
     }
 
+    fn show(environment: &mut dyn Environment, shape: &[u64], values: &[f64]) -> bool {
+        let size = shape.iter().try_fold(1_u64, |size, &length| size.checked_mul(length));
+        matches!(shape, [_] | [_, _] | [_, _, 3])
+            && size == Some(values.len() as u64)
+            && environment.show(shape, values).is_ok()
+    }
+
     fn entropy(environment: &mut dyn Environment, words: &mut [u32]) -> bool {
         environment.entropy(words)
     }

@@ -3,6 +3,7 @@
 pub(crate) mod arrays;
 pub(crate) mod codecs;
 pub(crate) mod numbers;
+pub(crate) mod plain;
 pub(crate) mod spec;
 pub(crate) mod unicode;
 

@@ -12,7 +12,6 @@ use pyo3::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Kind;
-use crate::type_objects;
 
 const COLUMN_FIELDS: [&str; 2] = ["_items", "_values"];
 const MOST_PLANS: usize = 256;
@@ -201,7 +200,7 @@ impl Plan {
 /// A number is Python's own kind wherever Python has its dtype.
 pub fn as_declared(ty: &Type) -> Type {
     match ty {
-        Type::Number(number) => type_objects::declared_number(number.dtype).into(),
+        Type::Number(number) => keelback_types::Number::declared(number.dtype).into(),
         _ => ty.map_inner(&mut as_declared),
     }
 }

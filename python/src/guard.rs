@@ -53,8 +53,22 @@ impl Guard {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn holds(&self, py: Python<'_>) -> bool {
+        let last_value = match &self.place {
+            Place::Global { globals, builtins } => globals.last_value().and_then(|value| {
+                if value.is_null() { builtins.last_value() } else { Some(value) }
+            }),
+            Place::Entry(entry) => entry.last_value(),
+            _ => None,
+        };
+        let is_untouched = matches!(&self.expected, Expected::Constant(object, ..) | Expected::Same(object)
+            if last_value == Some(object.as_ptr()));
+        is_untouched || self.holds_when_read(py)
+    }
+
+    #[inline(never)]
+    fn holds_when_read(&self, py: Python<'_>) -> bool {
         self.accepts(self.place.read(py).as_ref())
     }
 
@@ -165,6 +179,15 @@ impl Entry {
             }
             Bound::from_borrowed_ptr_or_opt(py, last_read.get().1)
         }
+    }
+
+    /// What the last read found, unless the dict may have changed since.
+    #[inline(always)]
+    fn last_value(&self) -> Option<*mut ffi::PyObject> {
+        let (version, value) = self.last_read.as_ref()?.get();
+        // SAFETY: `new` saw that the dict has a version.
+        (version == unsafe { (*self.dict.as_ptr().cast::<VersionedDict>()).version })
+            .then_some(value)
     }
 
     /// The value, which the dict lends, or null.

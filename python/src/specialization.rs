@@ -39,6 +39,8 @@ struct Inner {
     /// Other argument types, which are converted to the signature's.
     converted: RefCell<Rc<Vec<Vec<Type>>>>,
     guards: Vec<Guard>,
+    /// The indices of the guards that are not checked as their values are passed.
+    unpassed: Vec<usize>,
     objects: Objects,
     /// `None` if the function cannot be compiled, which is not worth finding out on each call.
     code: Option<Code>,
@@ -95,7 +97,10 @@ impl Specialization {
         if failure.is_some() {
             findings.guards.push(crate::overloads::guard_all(py)?);
         }
+        let passed = || code.iter().flat_map(|code| &code.interface.globals);
+        let is_unpassed = |&index: &usize| passed().all(|(id, _)| id.0 as usize != index);
         let this = Self(UnderGil::new(Inner {
+            unpassed: (0..findings.guards.len()).filter(is_unpassed).collect(),
             signature: signature.clone(),
             converted: RefCell::default(),
             guards: findings.guards,
@@ -118,7 +123,7 @@ impl Specialization {
         let py = this.py();
         let inner = this.get().0.get(py);
         let applies = (have_types(values, &inner.signature.params) || inner.converts(values))
-            && inner.guards.iter().all(|guard| guard.holds(py));
+            && inner.unpassed.iter().all(|&index| inner.guards[index].holds(py));
         if !applies {
             return None;
         }

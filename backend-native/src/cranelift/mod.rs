@@ -38,10 +38,26 @@ impl Names {
     }
 }
 
-pub(crate) fn generate(module: &Module) -> Result<Image, Error> {
-    static ISA: LazyLock<Result<OwnedTargetIsa, String>> = LazyLock::new(host_isa);
-    let isa = &**ISA.as_ref().map_err(failed)?;
+/// Past this many instructions, the usual register allocator's time grows faster than the function.
+const LARGE_FUNCTION: usize = 50_000;
 
+type Isa = LazyLock<Result<OwnedTargetIsa, String>>;
+
+static THOROUGH: Isa = LazyLock::new(|| host_isa("speed", "backtracking"));
+static HASTY: Isa = LazyLock::new(|| host_isa("none", "backtracking"));
+static LINEAR: Isa = LazyLock::new(|| host_isa("none", "single_pass"));
+
+pub(crate) fn generate(module: &Module) -> Result<Image, Error> {
+    generate_with(module, &THOROUGH, &THOROUGH)
+}
+
+/// For code that LLVM's will replace if it is hot.
+pub(crate) fn generate_in_haste(module: &Module) -> Result<Image, Error> {
+    generate_with(module, &HASTY, &LINEAR)
+}
+
+fn generate_with(module: &Module, usual: &Isa, for_large: &Isa) -> Result<Image, Error> {
+    let isa = &**usual.as_ref().map_err(failed)?;
     let (mut linker, mut names, mut context) =
         (Linker::default(), Names::default(), Context::new());
     let mut starts = PrimaryMap::<FuncId, usize>::new();
@@ -49,6 +65,8 @@ pub(crate) fn generate(module: &Module) -> Result<Image, Error> {
     for (id, function) in &module.functions {
         context.clear();
         function::translate(module, &function.body, isa, &mut names, &mut context.func)?;
+        let is_large = context.func.dfg.num_insts() > LARGE_FUNCTION;
+        let isa = if is_large { &**for_large.as_ref().map_err(failed)? } else { isa };
         if let Err(error) = context.compile(isa, &mut ControlPlane::default()) {
             return Err(failed(format_args!("{:?}", error.inner)));
         }
@@ -88,10 +106,11 @@ pub(crate) fn generate(module: &Module) -> Result<Image, Error> {
     Ok(linker.finish(starts[module.entry]))
 }
 
-fn host_isa() -> Result<OwnedTargetIsa, String> {
+fn host_isa(optimization: &str, allocator: &str) -> Result<OwnedTargetIsa, String> {
     let mut flags = settings::builder();
     for (name, value) in [
-        ("opt_level", "speed"),
+        ("opt_level", optimization),
+        ("regalloc_algorithm", allocator),
         ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
         ("enable_multi_ret_implicit_sret", "true"),
         ("enable_probestack", "true"),

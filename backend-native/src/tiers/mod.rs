@@ -66,7 +66,7 @@ impl Tiers {
         let ask = (Self::ask as *const ()).expose_provenance() as Word;
         let state = Arc::as_ptr(&tiers).expose_provenance() as Word;
         let first = crossing::first_tier(&tiers.module, &tiers.crossings, ask, state);
-        Ok((tiers, Code::load(&cranelift::generate(&first)?, &first)?))
+        Ok((tiers, Code::load(&cranelift::generate_in_haste(&first)?, &first)?))
     }
 
     /// Counts a call of the first tier that ended with this much fuel.

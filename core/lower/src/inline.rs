@@ -11,6 +11,7 @@ use keelback_types::typed::{Body, Inst, Kind, Op};
 
 use crate::Functions;
 use crate::calls::CallGraph;
+use crate::forward::forward_fields;
 use crate::simplify::{Flow, Rewrite, Simplifier};
 use crate::sites::Sites;
 
@@ -27,8 +28,9 @@ pub fn inline(functions: &mut Functions, graph: &CallGraph, sites: &mut Sites) {
     let (mut sizes, mut budget) = (SecondaryMap::new(), BUDGET);
     for &id in &graph.bottom_up {
         let mut inliner = Inliner { functions, graph, sizes: &sizes, budget: &mut budget };
-        let body = Simplifier::run(&functions[id].body, &mut inliner, sites);
+        let mut body = Simplifier::run(&functions[id].body, &mut inliner, sites);
         if !functions[id].in_library {
+            forward_fields(&mut body);
             sizes[id] = body.size(body.entry);
         }
         functions[id].body = body;
@@ -79,8 +81,9 @@ impl Inliner<'_> {
         if function.in_library || size <= SMALL || self.graph.uses[callee] == 1 && size <= LARGE {
             return true;
         }
-        let is_new =
-            |&arg: &Value| matches!(out.definition(arg), Some((Op::Map { .. } | Op::New, _)));
+        let is_new = |&arg: &Value| {
+            matches!(out.definition(arg), Some((Op::Map { .. } | Op::New | Op::Cast, _)))
+        };
         let is_profitable =
             args.iter().any(is_new) || function.body.results.iter().any(|ty| ty.holds_references());
         let limit = match function.inlining {

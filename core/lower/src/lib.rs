@@ -4,6 +4,7 @@ mod calls;
 mod changes;
 mod effects;
 mod flatten;
+mod forward;
 mod fuse;
 mod inline;
 mod outline;

@@ -109,6 +109,7 @@ impl Simplifier<'_> {
                 Some(self.constant((wanted == held).into(), ty.clone()))
             }
             (Op::Data, Op::View) | (Op::Shape, Op::Map { .. }) => Some(parts[0]),
+            (Op::Cast, Op::Cast) => Some(parts[0]),
             (Op::Shape, Op::View) => Some(parts[1]),
             (Op::Strides, Op::View) => {
                 matches!(self.ty(whole), Type::Array(array) if array.order == Order::Any)

@@ -32,7 +32,7 @@ use crate::tiers::Tiers;
 
 pub use cache::Cache;
 pub use call::is_stack_exhausted;
-pub use heap::{Finalizer, NativeHeap};
+pub use heap::{Finalizer, NativeHeap, Spared};
 pub use llvm::{assembly, llvm_ir};
 #[cfg(feature = "llvm")]
 pub use llvm::{cpu_name, llvm_version};

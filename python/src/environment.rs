@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use keelback_backend_native::Spared;
 use keelback_backend_native::threads;
 use keelback_runtime::random::Stream;
 use keelback_runtime::{Clock, Environment, Heap, Stopped, Text, Word};
@@ -37,6 +38,8 @@ pub struct Interpreter<'a> {
     /// Only the main thread handles signals.
     is_main_thread: Option<bool>,
     streams: Streams,
+    /// If the call has objects that Python can change, what signal handlers have taken out of them.
+    pub spared: Option<Spared>,
     /// Why the call was stopped.
     pub error: Option<Box<PyErr>>,
 }
@@ -56,6 +59,7 @@ impl<'a> Interpreter<'a> {
             last_turn: None,
             is_main_thread: None,
             streams,
+            spared: None,
             error: None,
         }
     }
@@ -178,7 +182,10 @@ impl Environment for Interpreter<'_> {
         }
         self.attempt(|this, py| {
             // First, so that the Python code below is not what a signal interrupts.
-            py.check_signals()?;
+            match &mut this.spared {
+                Some(spared) => spared.during(|| py.check_signals())?,
+                None => py.check_signals()?,
+            }
             let gil = this.gil;
             match gil {
                 Gil::Shared if this.is_turn_due() => py.detach(|| ()),

@@ -6,6 +6,7 @@
 
 mod array;
 mod backend;
+mod borrowing;
 mod callbacks;
 mod classes;
 mod dispatcher;

@@ -69,7 +69,7 @@ unsafe impl<T> Send for UnderGil<T> {}
 unsafe impl<T> Sync for UnderGil<T> {}
 
 impl<T> UnderGil<T> {
-    pub fn new(value: T) -> Self {
+    pub const fn new(value: T) -> Self {
         Self(value)
     }
 

@@ -5,6 +5,7 @@ use std::mem::MaybeUninit;
 use std::rc::Rc;
 use std::slice;
 
+use keelback_backend_native::Spared;
 use keelback_compiler::{Compiled, Failure, Host, Signature};
 use keelback_ir::low::ErrorId;
 use keelback_runtime::{Context, Word};
@@ -18,6 +19,7 @@ use pyo3::{PyTraverseError, PyVisit};
 use rustc_hash::FxHashSet;
 
 use crate::backend::{self, Backend, Executable, Invocation, Machine, Program};
+use crate::borrowing::Detached;
 use crate::dispatcher::Dispatcher;
 use crate::environment::{self, Gil};
 use crate::generator::Generator;
@@ -55,6 +57,8 @@ pub struct Code {
     keeps_arrays: bool,
     /// Likewise for a text. One that comes back is copied, so only an object can keep it.
     keeps_texts: bool,
+    /// Whether it is given objects that Python can change while it runs.
+    shares_objects: bool,
     gil: Gil,
     /// Whether the original function may run after a result that the types cannot hold.
     reruns: bool,
@@ -261,6 +265,7 @@ impl Code {
             result_words: interface.result.leaf_count(),
             keeps_arrays,
             keeps_texts,
+            shares_objects: inputs().any(has_object) && !matches!(backend, Backend::Wasm),
             gil: match (settings.nogil && !shares_stream, inputs().any(Type::holds_references)) {
                 // Copying arrays back from a guest would undo other threads' writes.
                 (_, true) if matches!(backend, Backend::Wasm) => Gil::Held,
@@ -356,6 +361,9 @@ impl<'py> Call<'_, 'py> {
             (Streams::new(machine.stream_handles()), &self.code.interface.callbacks);
         let mut environment =
             environment::Interpreter::new(self.code.gil, streams, callbacks, self.objects);
+        environment.spared = self.code.shares_objects.then(Spared::default);
+        let _detached = (self.code.shares_objects && self.code.gil == Gil::Released)
+            .then(|| Detached::begin(self.py));
         let mut context = MaybeUninit::uninit();
         let call =
             Invocation { arguments, results, context: &mut context, environment: &mut environment };

@@ -3,7 +3,10 @@
 import copy
 import gc
 import pickle
+import signal
+import time
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -277,3 +280,76 @@ def test_an_incomplete_instance_never_reaches_compiled_code():
     blank = restore(*arguments)
     with pytest.raises(TypingError, match="field `value` of this `Node` has not been set"):
         keelback.njit(lambda node: node.next)(blank)
+
+
+def watch(store, flags):
+    data = store.data
+    flags[0] = 1
+    while flags[1] == 0:
+        time.perf_counter()
+    return data[0]
+
+
+def replace_data(store, flags, freed):
+    alive = weakref.ref(store.data)
+    store.data = np.zeros(1)
+    freed.append(alive() is None)
+    flags[1] = 1
+
+
+@pytest.mark.parametrize("native", ["llvm", "cranelift"])
+def test_a_signal_handler_may_replace_a_field_that_is_in_use(native):
+    store, flags, freed = Store(np.ones(1)), np.zeros(2), []
+
+    def handle(*_):
+        if flags[0] and not flags[1]:
+            replace_data(store, flags, freed)
+
+    def spin(store, flags, steps):
+        data, total = store.data, 0.0
+        flags[0] = 1
+        for step in range(steps):
+            total += np.sqrt(total + step)
+        return data[0], total
+
+    earlier = signal.signal(signal.SIGVTALRM, handle)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.002, 0.002)
+    try:
+        first, _ = keelback.njit(backend=native)(spin)(store, flags, 10**7)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, earlier)
+    assert (first, freed) == (1.0, [False])
+
+
+def test_another_thread_may_replace_a_field_that_is_in_use():
+    store, flags, freed = Store(np.ones(1)), np.zeros(2), []
+    with no_leaks(), ThreadPoolExecutor() as pool:
+        first = pool.submit(keelback.njit(backend="cranelift", nogil=True)(watch), store, flags)
+        while not (flags[0] or first.done()):
+            time.sleep(0.001)
+        replace_data(store, flags, freed)
+        assert (first.result(), freed) == (1.0, [False])
+
+
+def test_an_instance_that_does_not_escape_is_not_allocated(njit):
+    @jitclass([("data", float64[:]), ("total", float64)])
+    class Window:
+        def __init__(self, data):
+            self.data, self.total = data, 0.0
+
+    @jitclass
+    class Scanner:
+        window: Window
+
+        def __init__(self, data):
+            self.window = Window(data)
+
+        def scan(self):
+            for x in self.window.data:
+                self.window.total += x
+            return self.window.total
+
+    scan = njit(lambda data: Scanner(data).scan())
+    assert scan(np.arange(4.0)) == 6.0
+    assert "allocate" not in scan.inspect_ir(scan.signatures[0])["optimized"]

@@ -1,5 +1,6 @@
 //! Counted blocks in this process. Any thread may retain, release or free any block.
 
+mod spared;
 mod system;
 mod thread;
 
@@ -9,6 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering, fence};
 use keelback_runtime::header::Header;
 use keelback_runtime::{Heap, Word};
 
+pub use spared::Spared;
 use system::Room;
 
 /// The process's one heap.
@@ -157,6 +159,12 @@ impl Dead {
         // Nobody can be racing with the only owner, so that case needs no atomic change.
         if count.load(Ordering::Relaxed) == 1 || count.fetch_sub(1, Ordering::Release) == 1 {
             fence(Ordering::Acquire);
+            if spared::is_wanted() {
+                count.store(1, Ordering::Relaxed);
+                if spared::keep(block.as_ptr().expose_provenance() as Word) {
+                    return;
+                }
+            }
             // SAFETY: nobody else can reach the block now.
             unsafe { block.cast::<Link>().write(self.0.replace(block)) };
         }

@@ -20,10 +20,10 @@ use super::containers::{self, Kind};
 use super::fields::Fields;
 use super::native::Native;
 use super::{Memory, Reader, Words, mismatch, push};
-use crate::classes;
 use crate::classes::instance::Instance;
 use crate::objects::Objects;
 use crate::package::{self, Lean};
+use crate::{borrowing, classes};
 
 /// An object's fields are copied at once, so that it can be hashed, unless it is nested deeper.
 const DEEPEST_RECURSION: usize = 8;
@@ -363,7 +363,9 @@ pub unsafe fn set_field(
     containers::require_exact(value, ty)?;
     push(&mut memory, value, ty, &mut words).map_err(|error| *error)?;
     // SAFETY: the block is live, and `memory` has just lent the value.
-    unsafe { fields.write(&mut NativeHeap, block, field, &words) }
+    borrowing::replacing(value.py(), || unsafe {
+        fields.write(&mut NativeHeap, block, field, &words)
+    })
 }
 
 /// A field's value as Python sees it. A set is a copy, so it is one that cannot be changed.

@@ -35,6 +35,18 @@ def njit(function: Function | None = None, **options: Any) -> Any:
     return decorate(function) if function else decorate
 
 
+def jitclass(**fields: str) -> Function:
+    """The class decorator of the engine that is loading the file. Types are written as text."""
+    compiled = njit(lambda: None)
+    package = type(compiled).__module__.partition(".")[0]
+    if package == "builtins":
+        return lambda cls: cls
+    names = vars(importlib.import_module(f"{package}.types"))
+    spec = {name: eval(text, dict(names)) for name, text in fields.items()}
+    decorate: Function = importlib.import_module(f"{package}.experimental").jitclass(spec)
+    return decorate
+
+
 def kernel(
     inputs: Inputs,
     numpy: Function | None = None,

@@ -351,11 +351,11 @@ class Tuple(BaseTuple):
 class BaseNamedTuple(BaseTuple):
     def __init__(self, types: Iterable[Type], cls: Any) -> None:
         types = _checked(types)
-        if not (isinstance(cls, type) and len(getattr(cls, "_fields", [])) == len(types)):
+        if not hasattr(cls, "_fields") or len(cls._fields) != len(types):
             raise TypeError(f"{cls!r} is not a namedtuple of {len(types)} fields")
         super().__init__(f"{cls.__name__}({', '.join(map(str, types))})", types)
-        self.instance_class: Any = cls
-        self.fields = self.instance_class._fields
+        self.instance_class = cls
+        self.fields = cls._fields
 
 
 class NamedTuple(BaseNamedTuple):

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use keelback_compiler::{builtin, builtin_modules};
 use keelback_syntax::Diagnostic;
-use keelback_types::{Class, Home, HostId, Number, NumberKind, Origin, Static, Type};
+use keelback_types::{Class, ClassKind, Home, HostId, Number, NumberKind, Origin, Static, Type};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyFunction, PyType};
@@ -142,6 +142,13 @@ impl Objects {
         }
         if overloads::exist_for(object) {
             return Ok(Static::Function(Home::Host(self.keep(object))).into());
+        }
+        if let Ok(Some(known)) = classes::identify(&object.get_type())
+            && known.class.kind == ClassKind::Base
+        {
+            let class = package::class_name(&object.get_type());
+            let message = format!("values of type `{class}` are not supported in compiled code");
+            return Err(Diagnostic::new(message).help("make the class a jitclass or a dataclass"));
         }
         let subject = match (paths.first(), object.cast::<PyType>()) {
             (Some(path), _) => format!("`{}` is", path.trim_start_matches("builtins.")),

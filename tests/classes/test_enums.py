@@ -79,7 +79,7 @@ def test_a_member_is_a_variable_and_a_key(check):
 
 def test_an_int_enum_is_an_int(check):
     def use(level, a):
-        print(level, repr(level), f"{level:03d}")
+        print(level, repr(level), f"{level:03d}", "%d" % level, a[level:], level in Level)  # noqa: UP031
         a[level] = Level.HIGH
         numbers = level + 1, 2.5 * level, -level, level > Level.LOW, int(level), float(level)
         others = a[a == level], np.zeros(level), list(range(level)), (5, 6, 7)[level], not level

@@ -64,7 +64,7 @@ class Store:
         return len(self.nodes)
 
     def __eq__(self, other):
-        return self.label == other.label
+        return isinstance(other, Store) and self.label == other.label
 
     def __enter__(self):
         return self

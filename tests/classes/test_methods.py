@@ -224,6 +224,9 @@ class Shape(Named):
     def area(self):
         return 0.0
 
+    def __or__(self, other):
+        return "base"
+
 
 @jitclass
 class Rectangle(Shape):
@@ -246,6 +249,9 @@ class Square(Rectangle):
     def describe(self):
         return "square " + super().describe()
 
+    def __ror__(self, other):
+        return "square"
+
 
 def inheritance(side):
     shapes = [Shape("dot"), Rectangle(side, 2.0), Square(side)]
@@ -254,6 +260,7 @@ def inheritance(side):
         case Rectangle(width=width):
             print(width)
     kinds = [(isinstance(it, Rectangle), isinstance(it, Named)) for it in shapes]
+    print(shapes[0] | shapes[1], shapes[0] | shapes[2])
     return [it.describe() for it in shapes], kinds, type(chosen).__name__
 
 

@@ -93,7 +93,8 @@ impl Frame<'_, '_> {
                 let start = self.optional(start.as_deref())?;
                 let stop = self.optional(stop.as_deref())?;
                 let step = self.optional(step.as_deref())?;
-                self.call_export("builtins.slice", &[start, stop, step])
+                let bounds = self.all_without_enums(&[start, stop, step])?;
+                self.call_export("builtins.slice", &bounds)
             }
             ExprKind::Call(callee, arguments) => self.call_expression(callee, arguments),
             ExprKind::Lambda(function) => self.closure(function),

@@ -204,7 +204,11 @@ impl Frame<'_, '_> {
         {
             return Ok(Some(result));
         }
-        for (method, ours, theirs) in [(name, left, right), (reflected, right, left)] {
+        let mut attempts = [(name, left, right), (reflected, right, left)];
+        if self.overrides(right, left, reflected)? {
+            attempts.reverse();
+        }
+        for (method, ours, theirs) in attempts {
             if is_number(self, ours) {
                 continue;
             }

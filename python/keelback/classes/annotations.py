@@ -67,7 +67,8 @@ def declared(annotation: Any, names: dict[str, Any], depth: int = 0) -> types.Ty
     if isinstance(annotation, types.Type):
         return annotation
     if isinstance(annotation, (str, typing.ForwardRef)):
-        return inner(eval(getattr(annotation, "__forward_arg__", annotation), names))
+        text = annotation if isinstance(annotation, str) else annotation.__forward_arg__
+        return inner(eval(text, names))
     if origin is typing.Annotated:
         return inner(next((it for it in parts[1:] if isinstance(it, types.Type)), parts[0]))
     if origin in (typing.Union, UnionType):
@@ -80,7 +81,7 @@ def declared(annotation: Any, names: dict[str, Any], depth: int = 0) -> types.Ty
     if container and parts:
         return container(*map(inner, parts))  # type: ignore[no-any-return]
     if origin is tuple and ... not in parts:
-        return types.Tuple(map(inner, parts))  # type: ignore[no-any-return]
+        return types.Tuple(map(inner, parts))
     if annotation is None or (isinstance(annotation, type) and origin is None):
         return _of_class(annotation, depth)
     raise _unknown(annotation)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 # Their text and `args` are not simply the constructor's arguments, as if they had a `__new__`.
 _ELABORATE_EXCEPTIONS = (OSError, SyntaxError, UnicodeError)
+_DEFINED_AT_RUN_TIME = 1 << 9
 _DATACLASS_METHODS = (
     "__init__", "__repr__", "__hash__", "__eq__", "__lt__", "__le__", "__gt__", "__ge__",
 )  # fmt: skip
@@ -46,8 +47,8 @@ def fields(cls: Any) -> list[tuple[types.Type | None, str]]:
     from keelback.classes import annotations
 
     _, kind, names = outline(cls) or ("", "", [])
-    declared = {"jit": lambda: cls.class_type.struct, "data": lambda: annotations.hints(cls)}
-    known, given = declared.get(kind, dict)(), defaults(cls)
+    known = cls.class_type.struct if kind == "jit" else {}
+    known, given = annotations.hints(cls) if kind == "data" else known, defaults(cls)
     factories = {field.name for field in dataclass_fields(cls) if _has_factory(field)}
     sorts = {name: "factory" if name in factories else "value" for name in given}
     return [(known.get(name), sorts.get(name, "")) for name in names]
@@ -59,9 +60,9 @@ def defaults(cls: Any) -> dict[str, object]:
         return {member._name_: member._value_ for member in cls}
     if issubclass(cls, tuple):
         values = getattr(cls.__new__, "__defaults__", None) or ()
-        return dict(zip(cls._fields[::-1], values[::-1], strict=False))  # type: ignore[attr-defined]
-    if issubclass(cls, _native.Instance) and not has_generated_init(cls):
-        return dict(cls.class_type.defaults)  # type: ignore[attr-defined]
+        return dict(zip(cls._fields[::-1], values[::-1], strict=False))
+    if issubclass(cls, _native.Instance) and cls.class_type.initial:
+        return dict(cls.class_type.initial)
     given = {
         field.name: field.default_factory if _has_factory(field) else field.default
         for field in dataclass_fields(cls)
@@ -81,7 +82,7 @@ def ancestors(cls: Any) -> list[tuple[type, list[Member]]]:
     """The class and its bases, each with the members that its own body defines."""
     if not issubclass(cls, _native.Instance) or "class_type" not in vars(cls):
         return [(base, members(base)) for base in cls.__mro__]
-    compiled = cls.class_type.members  # type: ignore[attr-defined]
+    compiled = cls.class_type.members
     return [(base, compiled.get(base) or _later_values(base)) for base in cls.__mro__]
 
 
@@ -148,11 +149,6 @@ def is_generated(cls: type, name: str, value: object) -> bool:
     return all(field.compare and field.hash is not False for field in every)
 
 
-def has_generated_init(cls: type) -> bool:
-    owner = next(base for base in cls.__mro__ if "__init__" in vars(base))
-    return is_generated(owner, "__init__", vars(owner)["__init__"])
-
-
 def dataclass_fields(cls: type) -> tuple[Any, ...]:
     return sys.modules["dataclasses"].fields(cls) if hasattr(cls, "__dataclass_fields__") else ()
 
@@ -168,7 +164,7 @@ def _is_enum(cls: type) -> bool:
 def _is_from_library(cls: type) -> bool:
     """Whether it comes with Python, NumPy or Keelback. A program's own module may share a name."""
     package = str(cls.__module__).partition(".")[0]
-    if package in ("numpy", "keelback"):
+    if package in ("numpy", "keelback") or not cls.__flags__ & _DEFINED_AT_RUN_TIME:
         return True
     path = getattr(sys.modules.get(package), "__file__", None) or sys.base_prefix
     is_standard = package in sys.stdlib_module_names and path.startswith(sys.base_prefix)

@@ -6,6 +6,7 @@ compiled code shares. It has a descriptor for each field, and a dispatcher for e
 
 from __future__ import annotations
 
+import contextlib
 import copyreg
 import functools
 import sys
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _PICKLE_VERSION = 1
 _UNSUPPORTED = ("__new__", "__del__", "__getattribute__", "__setattr__", "__delattr__")
+_LABELS = ("__doc__", "__module__", "__name__", "__qualname__", "__abstractmethods__")
 # Only the interpreter calls these, with objects that compiled code does not have.
 _INTERPRETED = (
     "__class_getitem__", "__init_subclass__", "__reduce__", "__reduce_ex__", "__getstate__",
@@ -76,6 +78,9 @@ class ClassType:
             self.members[ancestor] = [
                 self._compiled(ancestor, member, given) for member in description.members(ancestor)
             ]
+        self.compiles_init = "__init__" in self.jit_methods
+        # What is in the fields before `__init__` runs. A dataclass's sets them all.
+        self.initial = {} if "__init__" in self.visible("generated") else self.defaults
 
     def _compiled(self, owner: type, member: Any, given: dict[str, Any]) -> Any:
         name, sort, *functions = member
@@ -156,36 +161,38 @@ class JitClass(type):
         return super().__bases__
 
     def __call__(cls: Any, /, *arguments: Any, **keywords: Any) -> Any:
-        if "_model_" not in vars(cls):
+        class_type = cls.class_type
+        if class_type.instance_type.instance_class is not cls:
             raise TypeError(f"`{cls.__name__}` derives from a jitclass, so it must be one too")
         instance = cls._blank()
-        if not isinstance(vars(cls).get("__init__"), _native.Dispatcher):
-            cls.__init__(instance, *arguments, **keywords)
-            if description.has_generated_init(cls):
-                return instance
-        for name, value in cls.class_type.defaults.items():
+        for name, value in class_type.initial.items():
             object.__setattr__(instance, name, value)
-        if "__init__" in vars(cls):
+        if class_type.compiles_init:
             instance._initialize(arguments, keywords)
+        else:
+            instance.__init__(*arguments, **keywords)
         return instance
 
     def __setattr__(cls, name: str, value: object) -> None:
-        cls._refuse_change(name, value)
+        is_variable = cls._is_variable(name, value)
         super().__setattr__(name, value)
-        if "_model_" in vars(cls) and name not in cls.class_type.added:
+        if is_variable and name not in cls.class_type.added:
             cls.class_type.added.append(name)
 
     def __delattr__(cls, name: str) -> None:
-        cls._refuse_change(name, None)
+        is_variable = cls._is_variable(name, None)
         super().__delattr__(name)
+        if is_variable:
+            cls.class_type.added.remove(name)
 
-    def _refuse_change(cls, name: str, value: object) -> None:
-        """Instances are laid out by what the methods do, so those must stay as they are."""
-        is_value = name not in vars(cls) or name in cls.class_type.added
-        is_special = name[:2] == "__" and name not in ("__module__", "__name__", "__qualname__")
-        if "_model_" in vars(cls) and name not in ("__doc__", "__module__", "__abstractmethods__"):
-            if not is_value or is_special or hasattr(type(value), "__get__"):
-                raise TypeError(f"`{name}` of the jitclass `{cls.__name__}` cannot be changed")
+    def _is_variable(cls, name: str, value: object) -> bool:
+        """Instances are laid out by what the methods do, so it is an error to change those."""
+        if "_numba_type_" not in vars(cls) or name in _LABELS:
+            return False
+        is_taken = name in vars(cls) and name not in cls.class_type.added
+        if is_taken or name[:2] == "__" or hasattr(type(value), "__get__"):
+            raise TypeError(f"`{name}` of the jitclass `{cls.__name__}` cannot be changed")
+        return True
 
 
 def is_compiled(cls: object) -> bool:
@@ -258,16 +265,15 @@ def build(cls: Any, spec: Any, given: dict[str, Any], calls: Any) -> Any:
     }
     # Defining `__eq__` would otherwise hide a hash that is inherited.
     namespace.setdefault("__hash__", cls.__hash__)
-    metaclass = metaclass_for(type(cls))
+    metaclass = metaclass_for(cls.__class__)
     compiled = metaclass(cls.__name__, (cls, Instance), namespace)
     class_type.instance_type = types.ClassInstanceType(class_type, compiled)
     type.__setattr__(compiled, "_numba_type_", class_type.instance_type)
     if class_type.calls and "__call__" not in methods and _native.Model.table(compiled):
         type.__setattr__(compiled, "__call__", _native.Instance._call)
-    try:
-        class_type.struct  # noqa: B018 (a wrong annotation is best reported here)
-    except NameError:
-        pass
+    # A wrong annotation is best reported here, unless it names what is still to be defined.
+    with contextlib.suppress(NameError):
+        _ = class_type.struct
     return compiled
 
 
@@ -342,18 +348,25 @@ def _descriptors(class_type: ClassType) -> dict[str, Any]:
 
 
 def _comparing(method: Any) -> Any:
-    """Python compares objects with anything, and expects no error from that."""
+    """Python compares objects with anything, even what compiled code cannot take."""
 
     @functools.wraps(method.py_func)
     def compare(self: object, other: object) -> Any:
         try:
             return method(self, other)
         except TypingError:
-            if type(other) is type(self):
+            if _has_type(other):
                 raise
-            return NotImplemented
+        return method.py_func(self, other)
 
     return compare
+
+
+def _has_type(value: object) -> bool:
+    try:
+        return bool(_native.typeof(value) is not None)
+    except TypingError:
+        return False
 
 
 def _exiting(method: Any) -> Any:

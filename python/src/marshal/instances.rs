@@ -163,7 +163,7 @@ fn copy_in<'py>(memory: &mut impl Memory<'py>, index: usize) -> PyResult<()> {
     for (field, ty) in fields.ty.fields.iter().enumerate() {
         let words = agreed.push_mut(Words::new());
         match own_field(&object, &fields, field)? {
-            Own::Leaves(leaves) => *words = leaves,
+            Own::Leaves(leaves) => words.extend(leaves),
             Own::Object(value) => {
                 containers::require_exact(&value, ty)?;
                 push(memory, &value, ty, words).map_err(|error| *error)?;
@@ -179,7 +179,7 @@ fn copy_in<'py>(memory: &mut impl Memory<'py>, index: usize) -> PyResult<()> {
 
 enum Own<'py> {
     /// They refer to nothing, so they mean the same in any memory.
-    Leaves(Words),
+    Leaves(Vec<Word>),
     Object(Bound<'py, PyAny>),
 }
 
@@ -194,7 +194,7 @@ fn own_field<'py>(object: &Bound<'py, PyAny>, fields: &Fields, field: usize) -> 
     unsafe {
         let leaves = fields.read(&mut NativeHeap, block, field)?;
         match is_plain(&fields.ty.fields[field], &leaves) {
-            true => Ok(Own::Leaves(leaves)),
+            true => Ok(Own::Leaves(leaves.into_vec())),
             false => get_field(py, fields, block, field).map(Own::Object),
         }
     }
@@ -237,13 +237,16 @@ fn copy_out<'py>(memory: &mut impl Memory<'py>, objects: &Objects, index: usize)
         }
         let shares = instance.is_some();
         let mut reader = Reader { py, memory: &mut *memory, objects, words: &words, shares };
+        let Some(own) = instance.map(|instance| instance.get().block(py)) else {
+            set_attribute(&object, &fields.ty.class.fields[field], &reader.read(ty)?)?;
+            continue;
+        };
         // SAFETY: an instance owns a share of its block, and plain leaves refer to nothing.
-        match instance.map(|instance| instance.get().block(py)) {
-            Some(own) if is_plain(ty, &words) => unsafe {
-                fields.write(&mut NativeHeap, own, field, &words)?;
-            },
-            Some(own) => unsafe { set_field(&fields, own, field, &reader.read(ty)?)? },
-            None => set_attribute(&object, &fields.ty.class.fields[field], &reader.read(ty)?)?,
+        unsafe {
+            match is_plain(ty, &words) {
+                true => fields.write(&mut NativeHeap, own, field, &words)?,
+                false => set_field(&fields, own, field, &reader.read(ty)?)?,
+            }
         }
     }
     instance.filter(|_| agreed.is_empty()).inspect(|made| made.get().complete(py));

@@ -41,7 +41,7 @@ impl Frame<'_, '_> {
         Ok((values != arguments.values).then(|| arguments.with_values(&values)))
     }
 
-    fn all_without_enums(&mut self, values: &[Value]) -> Flow<Values> {
+    pub fn all_without_enums(&mut self, values: &[Value]) -> Flow<Values> {
         let is_enum = |ty: &Type| ty.user_class().is_some_and(|it| it.kind == ClassKind::Enum);
         let plain = |&value: &Value| match self.ty(value) {
             ty @ Type::Tuple(_) if ty.mentions(&is_enum) => {

@@ -160,6 +160,19 @@ impl Frame<'_, '_> {
         Ok(self.described(&class)?.member(name).is_some())
     }
 
+    /// Whether Python tries the `reflected` operator of `right` first, for being of a subclass.
+    pub fn overrides(&mut self, right: Value, left: Value, reflected: &str) -> Flow<bool> {
+        let classes = self.ty(right).user_class().cloned().zip(self.ty(left).user_class().cloned());
+        let Some((derived, base)) = classes.filter(|(a, b)| a != b) else { return Ok(false) };
+        let (derived, base) = (self.described(&derived)?, Static::Class(base));
+        let Some(own) = derived.ancestors.iter().position(|it| it.class == base) else {
+            return Ok(false);
+        };
+        let is_comparison = !reflected.starts_with('r');
+        let name = format_smolstr!("__{reflected}__");
+        Ok(is_comparison || HostClass::search(&derived.ancestors[..own], &name).is_some())
+    }
+
     /// `super()`, or `super(class, instance)`.
     pub fn super_object(&mut self, arguments: &[Value]) -> Flow<Value> {
         let fields = match (arguments, self.callee.tree.params.first(), self.callee.home) {

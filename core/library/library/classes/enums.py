@@ -36,6 +36,13 @@ def count(cls: Value) -> int:
     return len(field_names(cls))
 
 
+@implements("enum.EnumType.__contains__")
+def contains(cls: Value, member: Value) -> Value:
+    if not isinstance(member, enum.Enum):
+        op.reject(f"only a member can be looked for in an enum, not {member}")
+    return isinstance(member, cls)
+
+
 @implements("enum.EnumType.__getitem__")
 def named(cls: Value, name: Value) -> Value:
     for spelling in cls.__spellings__:
@@ -99,7 +106,16 @@ def digest_of(member: Value) -> Value:
 
 @implements("enum.Enum.__repr__")
 def represent(member: Value) -> Value:
-    return joined("<", _qualified(member), ": ", repr(value_of(member)), ">")
+    return joined("<", _qualified(member), ": ", _value_text(member), ">")
+
+
+def _value_text(member: Value) -> Value:
+    """An int among floats would be joined with them before it was shown."""
+    if not is_constant(member) and isinstance(value_of(member), (float, complex)):
+        for each in members(type(member)):
+            if member is each:
+                return repr(value_of(each))
+    return repr(value_of(member))
 
 
 @implements("enum.Enum.__str__")

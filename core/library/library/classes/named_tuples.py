@@ -22,7 +22,7 @@ def replace(items: Value, /, **changes: Value) -> Value:
 
 @implements("keelback.namedtuple._asdict")
 def as_dict(items: Value, *, _types: Value = None) -> Value:
-    return dict(_pairs(items), _types=_types)  # type: ignore[call-overload]
+    return dict(_pairs(items), _types=_types)
 
 
 @implements("keelback.namedtuple_class._make")

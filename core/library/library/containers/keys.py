@@ -16,6 +16,8 @@ def is_same(held: Value, sought: Value) -> bool:
     """Python's test for membership. A number has no identity here, so NaN is never found."""
     if isinstance(held, np.ndarray) and isinstance(sought, np.ndarray) and held is sought:
         return True
+    if op.defines(held, "__eq__") and not isinstance(held, tuple) and held is sought:
+        return True
     return bool(held == sought)
 
 

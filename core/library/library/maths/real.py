@@ -15,6 +15,8 @@ _SUM_WORDS = 68
 
 def real(x: Value) -> Number:
     """The argument as a Python float."""
+    if op.defines(x, "__float__") or op.defines(x, "__index__"):
+        return float(x)
     if not is_number(x) or kind(x) == "c":
         reject(f"a real number is needed, not {x}", help="use `cmath`, or NumPy's function")
     return cast(x, FLOAT)

@@ -154,6 +154,8 @@ def _percent_operand(value: Value, conversion: str, in_bytes: bool) -> Value:
 
 
 def _percent_number(conversion: str, value: Value) -> Number:
+    if not is_number(value) and isinstance(value, (int, float)):
+        return _percent_number(conversion, value._value_)  # type: ignore[union-attr]
     if not is_number(value) or kind(value) not in ("biu" if conversion in "oxX*" else "biuf"):
         raise TypeError(f"%{conversion} format: cannot take {op.own_class_name(value)}")
     if conversion in "eEfFgG":

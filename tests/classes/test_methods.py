@@ -352,3 +352,33 @@ def generated_methods(n):
 def test_a_jitclass_can_be_a_dataclass(compare):
     compare(generated_methods, 2)
     assert Job(3).notes == ["new"]
+
+
+@jitclass([("data", float64[:])])
+class Holder:
+    def __init__(self, data):
+        self.data = data
+
+    def renew(self, depth):
+        if depth > 0:
+            self.renew(depth - 1)
+        self.data = self.data + 1.0
+
+
+def replaced_while_in_use(n):
+    shared, local, total = Holder(np.zeros(n)), Holder(np.ones(n)), 0.0
+    for x in shared.data:
+        shared.renew(1)
+        total += x + shared.data[0]
+    before = local.data * 2.0
+    first = local.data
+    local.data = before
+    local.data[0] = -1.0
+    if n > 2:
+        local.data = first
+    return total, before, first, local.data
+
+
+def test_a_value_outlives_the_field_that_held_it(compare):
+    for n in (2, 3):
+        compare(replaced_while_in_use, n)

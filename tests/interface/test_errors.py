@@ -79,7 +79,7 @@ def test_a_typing_error_is_short_and_shows_only_the_users_code():
 
 def test_a_result_that_python_cannot_have_is_refused():
     with pytest.raises(TypingError, match="cannot be given to Python"):
-        njit(lambda x: lambda: x)(1)
+        njit(lambda x: [iter((x, x))])(1)
 
 
 def test_endless_recursion_raises_on_any_thread(njit):

@@ -6,7 +6,6 @@ compiled code shares. It has a descriptor for each field, and a dispatcher for e
 
 from __future__ import annotations
 
-import contextlib
 import copyreg
 import functools
 import sys
@@ -272,8 +271,10 @@ def build(cls: Any, spec: Any, given: dict[str, Any], calls: Any) -> Any:
     if class_type.calls and "__call__" not in methods and _native.Model.table(compiled):
         type.__setattr__(compiled, "__call__", _native.Instance._call)
     # A wrong annotation is best reported here, unless it names what is still to be defined.
-    with contextlib.suppress(NameError):
+    try:
         _ = class_type.struct
+    except NameError:
+        pass
     return compiled
 
 

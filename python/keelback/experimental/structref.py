@@ -5,6 +5,7 @@ Each type of structure is a jitclass with no methods, which derives from the use
 
 from __future__ import annotations
 
+import functools
 import keyword
 
 from keelback import _native, types
@@ -35,7 +36,7 @@ class StructRefProxy:
     """The base of the classes that Python sees structures as."""
 
     def __new__(cls, *values: Any) -> Any:
-        return _construct(cls, *values)
+        return _constructor()(cls, *values)
 
     def __init__(self, *values: object, **named: object) -> None:
         """`__new__` has done everything."""
@@ -43,9 +44,10 @@ class StructRefProxy:
     __setattr__ = object.__setattr__
 
 
-@njit
-def _construct(proxy: Any, *values: Any) -> Any:
-    return proxy(*values)
+@functools.cache
+def _constructor() -> Any:
+    """Made when it is first needed, because decorating imports what reads source files."""
+    return njit(lambda proxy, *values: proxy(*values))
 
 
 def register(struct_type: Any) -> Any:

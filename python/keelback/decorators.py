@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from types import FunctionType
 
 from keelback import config, options, signatures
@@ -33,6 +34,19 @@ def njit(signature_or_function: Any = None, **given: Any) -> Any:
     if given.get("nopython") is False:
         raise ValueError("njit is always in nopython mode; use jit")
     return jit(signature_or_function, **{**given, "nopython": True})
+
+
+def call_natively(function: object, *arguments: object) -> Any:
+    """Makes one call in compiled code, for something whose meaning is only defined there."""
+    return _caller()(function, *arguments)
+
+
+@functools.cache
+def _caller() -> Any:
+    def call(function: Any, *arguments: object) -> object:
+        return function(*arguments)
+
+    return njit(call, backend="cranelift")
 
 
 class _Decorator:

@@ -16,7 +16,14 @@ if TYPE_CHECKING:
     Typing: TypeAlias = Callable[..., Any]
     Decorator: TypeAlias = Callable[[Typing], Typing]
 
-__all__ = ["is_jitted", "overload", "overload_attribute", "overload_method", "register_jitable"]
+__all__ = [
+    "get_cython_function_address",
+    "is_jitted",
+    "overload",
+    "overload_attribute",
+    "overload_method",
+    "register_jitable",
+]
 
 
 def overload(
@@ -67,6 +74,21 @@ def register_jitable(function: Any = None, /, **given: Any) -> Any:
 def is_jitted(function: object) -> bool:
     """Whether `jit` or `njit` made this."""
     return isinstance(function, Dispatcher)
+
+
+def get_cython_function_address(module_name: str, function_name: str) -> int:
+    """The address of a C function that a Cython module exports, for ctypes or cffi to wrap."""
+    import ctypes
+    import importlib
+
+    exports = getattr(importlib.import_module(module_name), "__pyx_capi__", {})
+    if function_name not in exports:
+        raise ValueError(f"`{module_name}` exports no C function `{function_name}`")
+    name_of = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)
+    pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    capsule = exports[function_name]
+    name = name_of(("PyCapsule_GetName", ctypes.pythonapi))(capsule)
+    return int(pointer_in(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, name))
 
 
 def _member(

@@ -14,6 +14,7 @@ from harness.checking import no_leaks
 
 import keelback
 from keelback import TypingError, carray, farray, float64, int32, int64, jitclass, typed, types
+from keelback.extending import get_cython_function_address
 from keelback.types import CPointer, FunctionType, voidptr
 
 UNARY = FunctionType(float64(float64))
@@ -145,6 +146,21 @@ def test_scipy_takes_a_cfunc_as_a_low_level_callable():
     assert np.array_equal(found, ndimage.generic_filter(image, np.ptp, size=3))
 
 
+def test_cython_functions_are_found_by_name():
+    from scipy import special
+
+    address = get_cython_function_address("scipy.special.cython_special", "j0")
+    j0 = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_double, ctypes.c_int)(address)
+    assert keelback.njit(lambda x: j0(x, 0))(1.5) == special.j0(1.5)
+    with pytest.raises(ValueError, match="exports no C function `j00`"):
+        get_cython_function_address("scipy.special.cython_special", "j00")
+
+
+def test_python_calls_a_cfunc_with_keywords_and_defaults(cfunc):
+    power = cfunc("float64(float64, int64)")(lambda x, n=2: x**n)
+    assert (power(3), power(n=3, x=2)) == (9, 8)
+
+
 def test_arrays_over_pointers_share_their_memory_as_they_do_in_python(njit):
     def views(p, address):
         return carray(p, (2, 3)), farray(p, (2, 3)), carray(address, 2, np.int64), p[4]
@@ -197,7 +213,14 @@ def test_an_address_keeps_its_array_alive_and_sees_its_latest_values(njit):
 
     assert njit(f)(5) == f(5)
     a = np.zeros(1)
-    assert njit(lambda a: a.ctypes.data)(a) == a.ctypes.data
+
+    @njit("UniTuple(intp, 5)(float64[::1])")
+    def addresses(a):
+        p, held = a.ctypes.data, np.zeros(1, np.uintp)
+        held[0] = p
+        return p, int(p), np.intp(p), held[0], p + 8 - 8
+
+    assert {*addresses(a), njit(lambda a: a.ctypes.data)(a)} == {a.ctypes.data}
 
 
 def test_c_calls_back_into_a_cfunc(cfunc, njit):
@@ -251,6 +274,7 @@ def test_typed_containers_hold_functions(cfunc, njit):
 
     assert run(steps, 8.0) == 8.0 and list(steps) == [half, square, half]
     assert njit(lambda fs: [f(2.0) for f in fs])((half, half)) == [1, 1]
+    assert njit(lambda f, k: ((f if k else square)(4.0), f is half))(half, 0) == (16, True)
 
 
 def test_function_values_take_and_give_arrays(njit):

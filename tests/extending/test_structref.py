@@ -1,6 +1,8 @@
 """Structures that are defined through `experimental.structref`."""
 
+import copy
 import operator
+import pickle
 
 import numpy as np
 import pytest
@@ -79,6 +81,13 @@ def test_new_makes_a_structure_whose_fields_must_be_set_before_they_are_read(nji
     assert make(True).values == 6
     with pytest.raises(AttributeError, match="values"):
         make(False)
+
+
+def test_copies_and_pickles_have_the_fields_and_not_the_properties():
+    series = Series("step", np.arange(3.0))
+    for other in (copy.deepcopy(series), pickle.loads(pickle.dumps(series))):
+        other.values[0] = 7
+        assert name_of(other) == "step" and other.values.sum() == 10 and series.values[0] == 0
 
 
 def test_misuse_is_named():

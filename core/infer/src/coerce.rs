@@ -37,6 +37,12 @@ impl Frame<'_, '_> {
                 Ok(self.value(Op::Inject(index as u32), &[member], to.clone()))
             }
             _ if to.as_foreign().is_some_and(|it| it.accepts(&from)) => self.as_foreign(value, to),
+            (_, Type::Number(_))
+                if from.is_void_pointer() && conversion_cost(&from, to).is_some() =>
+            {
+                let address = self.method(value, "__index__", &[])?;
+                self.convert(address, to, conversion)
+            }
             (_, &Type::Number(number)) if conversion_cost(&from, to).is_some() => {
                 self.convert_number(value, number, conversion)
             }

@@ -64,6 +64,9 @@ pub(crate) fn conversion_cost(from: &Type, to: &Type) -> Option<u64> {
             costs.min().map(|cost| cost + WIDER)
         }
         _ if let Some(foreign) = to.as_foreign() => foreign.accepts(from).then_some(WIDER),
+        (_, Type::Number(to)) if from.is_void_pointer() => {
+            (to.dtype.kind.is_int() && to.dtype.bytes == 8).then_some(OTHER_KIND)
+        }
         (_, Type::Number(to)) => number_cost(from.as_number()?, *to),
         (Type::Tuple(from), Type::Tuple(to)) => total_cost(from, to),
         (_, Type::Tuple(to)) if let Some(named) = from.items() => {

@@ -52,6 +52,11 @@ impl Type {
             _ => None,
         }
     }
+
+    /// Whether it is `void *`, which passes as a 64-bit integer too.
+    pub fn is_void_pointer(&self) -> bool {
+        self.as_foreign() == Some(Foreign::Pointer(Self::NONE))
+    }
 }
 
 impl Foreign {

@@ -1,6 +1,6 @@
 //! The one type that a variable or a result has where paths join.
 
-use crate::{ArrayType, Order, Static, Type};
+use crate::{ArrayType, Foreign, Order, Static, Type};
 
 impl Type {
     /// A type that holds the values of both, if there is one short of a union of unrelated types.
@@ -14,6 +14,7 @@ impl Type {
         let kinds = |ty: &Self| ty.members().iter().filter(|member| **member != Self::NONE).count();
         let mixes = |member: &Self| match member {
             Self::Object(_) => member.user_class().is_some(),
+            _ if let Some(foreign) = member.as_foreign() => !matches!(foreign, Foreign::Pointer(_)),
             _ => matches!(member, Self::Static(_)) || member.is_exception(),
         };
         (joined.members().iter().all(mixes) || kinds(&joined) <= kinds(self).max(kinds(other)))

@@ -5,12 +5,11 @@ Each type of structure is a jitclass with no methods, which derives from the use
 
 from __future__ import annotations
 
-import functools
 import keyword
 
 from keelback import _native, types
 from keelback.classes.jitclass import ClassType, Instance, metaclass_for, new_model
-from keelback.decorators import njit
+from keelback.decorators import call_natively
 from keelback.errors import TypingError
 from keelback.extending import overload
 
@@ -36,18 +35,31 @@ class StructRefProxy:
     """The base of the classes that Python sees structures as."""
 
     def __new__(cls, *values: Any) -> Any:
-        return _constructor()(cls, *values)
+        return call_natively(cls, *values)
 
     def __init__(self, *values: object, **named: object) -> None:
         """`__new__` has done everything."""
 
     __setattr__ = object.__setattr__
 
+    def __reduce__(self: Any) -> Any:
+        import contextlib
 
-@functools.cache
-def _constructor() -> Any:
-    """Made when it is first needed, because decorating imports what reads source files."""
-    return njit(lambda proxy, *values: proxy(*values))
+        ty, values = self._numba_type_, {}
+        for index in range(len(ty.field_dict)):
+            # A property may hide the field's own descriptor.
+            with contextlib.suppress(AttributeError):
+                values[index] = _native.Field(index).__get__(self, None)
+        return _restore, (type(ty), [*ty.field_dict.items()]), (values, vars(self))
+
+    def __setstate__(self, state: tuple[dict[int, object], dict[str, object]]) -> None:
+        for index, value in state[0].items():
+            _native.Field(index).__set__(self, value)
+        vars(self).update(state[1])
+
+
+def _restore(struct_typeclass: Any, fields: list[tuple[str, types.Type]]) -> Any:
+    return new(struct_typeclass(fields))
 
 
 def register(struct_type: Any) -> Any:

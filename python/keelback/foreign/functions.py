@@ -7,6 +7,7 @@ import functools
 from types import FunctionType
 
 from keelback import _native, options, signatures, types
+from keelback.decorators import call_natively
 from keelback.dispatcher import Dispatcher
 from keelback.errors import KeelbackError, TypingError
 
@@ -45,9 +46,10 @@ class CFunc(_native.CFunc):
         if not isinstance(function, FunctionType):
             raise TypeError(f"only a Python function can be compiled, not {function!r}")
         functools.update_wrapper(self, function)
-        for ty in signature.args:
-            _require_c_type(ty)
+        self._function = function
         self._code = _compile(function, signature, given)
+        for ty in self._code.arguments:
+            _require_c_type(ty)
         if self._code.result != types.none:
             _require_c_type(self._code.result)
         self.signature = types.Signature(self._code.result, self._code.arguments)
@@ -60,8 +62,14 @@ class CFunc(_native.CFunc):
     def __reduce__(self) -> str:
         return self.__qualname__
 
-    def __call__(self, *arguments: object) -> Any:
-        return _caller()(self, *arguments)
+    def __call__(self, /, *arguments: object, **keywords: object) -> Any:
+        if keywords or len(arguments) != len(self.signature.args):
+            import inspect
+
+            bound = inspect.signature(self._function).bind(*arguments, **keywords)
+            bound.apply_defaults()
+            arguments = tuple(bound.arguments.values())
+        return call_natively(self, *arguments)
 
     @property
     def address(self) -> int:
@@ -159,14 +167,6 @@ def _require_c_type(ty: types.Type) -> None:
             f"a cfunc takes and gives only real numbers and pointers, not {ty}; "
             "for an array, take a `CPointer` and a length, and use `carray`"
         )
-
-
-@functools.cache
-def _caller() -> Dispatcher:
-    def call(function: Any, *arguments: object) -> object:
-        return function(*arguments)
-
-    return Dispatcher(call, {"nopython": True, "backend": "cranelift"})  # type: ignore[arg-type]
 
 
 def carray(ptr: Any, shape: Any, dtype: Any = None) -> Any:

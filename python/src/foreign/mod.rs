@@ -9,6 +9,7 @@ use keelback_syntax::Diagnostic;
 use keelback_types::{BuiltinRecord, Foreign, Prototype, Static, Type};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
+use pyo3::types::PyCFunction;
 use pyo3::{IntoPyObjectExt, intern};
 
 use self::closure::Closure;
@@ -29,10 +30,12 @@ impl Declared {
     }
 }
 
+/// It imports ctypes, which most programs should not wait for.
+static VALUES: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+
 fn values(py: Python<'_>) -> PyResult<&Bound<'_, PyAny>> {
-    static MODULE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let import = || Ok(py.import("keelback.foreign.values")?.into_any().unbind());
-    MODULE.get_or_try_init(py, import).map(|module| module.bind(py))
+    VALUES.get_or_try_init(py, import).map(|module| module.bind(py))
 }
 
 /// `None` unless it is one of the C interface's values.
@@ -44,6 +47,9 @@ pub fn type_of(
     if let Some(closure) = Closure::of(value) {
         return Ok(Some(closure.get().ty().clone()));
     }
+    if VALUES.get(py).is_none() && !may_be_foreign(value) {
+        return Ok(None);
+    }
     let found = values(py).and_then(|it| it.call_method1(intern!(py, "describe"), (value,)));
     let found = found.map_err(|error| package::reason(py, &error))?;
     Ok(match (found.cast::<Declared>(), found.extract().ok()) {
@@ -51,6 +57,15 @@ pub fn type_of(
         (_, Some("library")) => Some(Static::Namespace(objects.keep(value)).into()),
         (_, Some("ffi")) => Some(BuiltinRecord::Ffi.of(Vec::new())),
         _ => None,
+    })
+}
+
+/// Whether the value, or what it is a builtin method of, has a class from ctypes or cffi.
+fn may_be_foreign(value: &Bound<'_, PyAny>) -> bool {
+    let owner = value.cast::<PyCFunction>().ok().and_then(|it| it.getattr("__self__").ok());
+    owner.as_ref().unwrap_or(value).get_type().mro().iter().any(|class| {
+        let module = class.getattr("__module__").map(|it| it.to_string()).unwrap_or_default();
+        matches!(module.as_str(), "ctypes" | "_ctypes" | "cffi.api" | "_cffi_backend")
     })
 }
 

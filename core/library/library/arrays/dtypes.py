@@ -151,6 +151,8 @@ def stored(x: Value, element: Type) -> Value:
         return x
     if is_time(element) and (kind(x) in (kind(element), "b", "i", "u") or isinstance(x, str)):
         return cast(x, element)
+    if class_name(x) == "keelback.CPointer" and kind(element) in ("i", "u"):
+        return stored(int(x), element)
     if not is_number(x) or is_time(element):
         reject(f"cannot store {x} in an array of {element}")
     if kind(x) == "c" and is_python(x) and kind(element) not in ("b", "c"):

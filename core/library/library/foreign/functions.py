@@ -29,3 +29,8 @@ def call_function(f: Value, *arguments: Value) -> Value:
 @attribute("keelback.Function.address")
 def address_of_entry(f: Value) -> int:
     return op.address(data_of(f))
+
+
+@implements("keelback.Function.__is__", "keelback.CFunction.__is__")
+def is_same(f: Value, other: Value) -> bool:
+    return op.address(f._data) == op.address(other._data)

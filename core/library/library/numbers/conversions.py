@@ -78,7 +78,7 @@ def _from_object(x: Value, to: Type) -> Value:
         return construct(to, x.__float__())
     if kind(to) in ("i", "u") and op.defines(x, "__int__"):
         return construct(to, x.__int__())
-    if op.defines(x, "__index__"):
+    if op.defines(x, "__index__") or class_name(x) == "keelback.CPointer":
         return construct(to, x.__index__())
     if class_name(x) == "numpy.ndarray":
         return construct(to, x.item()) if is_python(to) else x.astype(to)

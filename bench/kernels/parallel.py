@@ -1,6 +1,6 @@
 """Threads: the cost of entering a loop, how compute-bound loops scale, and shared array work.
 
-For scaling, compare each `_on_threads` kernel with its `_on_one` twin.
+For scaling, compare each `_on_all` kernel with its `_on_one` twin.
 """
 
 import numpy as np
@@ -15,7 +15,7 @@ def vector(rng: np.random.Generator, n: int) -> tuple[np.ndarray]:
 
 def twins(compared: bool = True) -> Function:
     def register(function: Function) -> None:
-        for suffix, parallel in (("one", False), ("threads", True)):
+        for suffix, parallel in (("one", False), ("all", True)):
             compiled = njit(function, parallel=parallel)
             compiled.__name__ = f"{function.__name__}_on_{suffix}"
             kernel(vector, compared=compared, **{"10⁵": 10**5})(compiled)
@@ -51,7 +51,7 @@ def orbits(starts: np.ndarray) -> int:
 
 
 @twins(compared=False)
-def random_walks(starts: np.ndarray) -> float:
+def walks(starts: np.ndarray) -> float:
     total = 0.0
     for i in prange(len(starts)):
         x = starts[i]

@@ -1,5 +1,6 @@
 """Classes travel with the functions and instances that need them."""
 
+import abc
 import pickle
 from pathlib import Path
 
@@ -103,7 +104,7 @@ def test_a_class_is_made_once_follows_its_globals_and_comes_home(dumps):
     factor = 2
 
     @jitclass([("n", int64)])
-    class Count:
+    class Count(abc.ABC):
         def __init__(self, n):
             self.n = n
 

@@ -25,8 +25,9 @@ def numpy_key():
     return int(np.random.randint(0, 2**64, dtype=np.uint64))
 
 
-def several(stream):
-    return stream.random(), stream.normal(), stream.randint(1000), stream.gamma(2.0, 1.0, 3).sum()
+def several(bits):
+    legacy, normal = np.random.RandomState(bits), np.random.Generator(bits).normal
+    return legacy.random(), normal(), legacy.randint(1000), legacy.gamma(2.0, 1.0, 3).sum()
 
 
 @keelback.njit
@@ -60,7 +61,7 @@ def all_threads_afterwards():
 def test_iterations_and_their_callees_draw_from_streams_derived_from_one_key(njit):
     np.random.seed(5)
     key, after = numpy_key(), np.random.random()
-    expected = [several(np.random.RandomState(iteration_bits(key, i))) for i in range(700)]
+    expected = [several(iteration_bits(key, i)) for i in range(700)]
     compiled = njit(parallel=True)(through_callees)
     for threads in (1, 3, 4):
         set_num_threads(threads)

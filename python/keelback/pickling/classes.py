@@ -96,10 +96,11 @@ def new_class(token: str, plain: Any, fields: list[str], options: Any, calls: An
 
 def contents(cls: Any, with_body: bool) -> dict[str, Any]:
     own = methods(cls) if with_body else {}
+    added = [name for name in cls.class_type.added if name in vars(cls) and name not in _DROPPED]
     return {
         "struct": cls.class_type.struct,
         "methods": {key: functions.contents(function) for key, function in own.items()},
-        "added": {name: vars(cls)[name] for name in cls.class_type.added if name in vars(cls)},
+        "added": {name: vars(cls)[name] for name in added},
     }
 
 

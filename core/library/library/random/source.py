@@ -61,7 +61,8 @@ def unit(source: Source) -> Number:
 
 
 def standard_normal(source: Source) -> Number:
-    if not is_legacy(source) and not _is_hidden(source):
+    """An iteration has no numbers of NumPy's to match, so it takes the faster, newer method."""
+    if not _is_twister(source) and not _is_hidden(source):
         output, low, high = _peek(source)
         layer = op.mul(convert(op.bit_and(output, 255), INT), 16)
         at = op.bit_and(op.shift_right(output, 9), 2**52 - 1)
@@ -71,6 +72,8 @@ def standard_normal(source: Source) -> Number:
             size = op.mul(convert(convert(at, INT), FLOAT), op.read(op.offset(entry, 8, FLOAT64)))
             sign = op.shift_left(op.shift_right(output, 8), 63)
             return op.reinterpret(op.bit_or(op.reinterpret(size, UINT64), sign), FLOAT)
+    if _is_an_iterations(source):
+        return op.routine("draw_standard_normal", 0, source.state, OWN_WORDS)
     return run(source, "draw_standard_normal")
 
 

@@ -95,8 +95,11 @@ UFUNCS = """
 """
 
 
-def test_ufuncs_travel_and_are_made_once():
-    stored = notebook.run(UFUNCS, "import pickle, sys; pickle.dump(cargo, sys.stdout.buffer)")
+@pytest.mark.parametrize("is_new", [True, False])
+def test_ufuncs_travel_and_are_made_once(is_new):
+    send = "import pickle, sys; pickle.dump(cargo, sys.stdout.buffer)"
+    old = STORED.with_name("ufuncs_v1.pickle")
+    stored = notebook.run(UFUNCS, send) if is_new else old.read_bytes()
     plus, total, real, caller = pickle.loads(stored)
     a = np.arange(3)
     assert (plus(a, a).tolist(), plus.identity, total(a)) == ([1, 3, 5], 0, 6)

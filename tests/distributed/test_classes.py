@@ -12,20 +12,11 @@ from keelback import int64
 from keelback.experimental import jitclass
 
 DEFINITIONS = """
-    import enum, typing
-    from keelback import float64, njit, optional, types
+    from keelback import float64, njit
     from keelback.experimental import jitclass
     from keelback.scijitclass import is_scalar, scijitclass
 
     BONUS = 100
-
-    class Side(enum.Enum):
-        LEFT = 1
-        RIGHT = 2
-
-    class Pair(typing.NamedTuple):
-        low: float
-        high: float
 
     @jitclass
     class Node:
@@ -63,9 +54,8 @@ DEFINITIONS = """
             return super().at(x) + self.shift
 
     @njit
-    def measure(node, line, side):
-        ends = Pair(node.pushed(3.0).total, Shifted(1.0, 2.0)(3.0) + line(1.0))
-        return ends.low if side is Side.LEFT else ends.high
+    def measure(node, line):
+        return node.pushed(3.0).total, Shifted(1.0, 2.0)(3.0) + line(1.0)
 
     cargo = measure, Node(1.0).pushed(2.0), Shifted(2.0, 0.5), Node
 """
@@ -76,15 +66,35 @@ STORED = Path(__file__).with_name("classes_v1.pickle")
 
 def require_working(cargo):
     measure, node, line, cls = cargo
-    left, right = measure.py_func.__globals__["Side"]
     assert type(node) is cls
     assert (node.total, line(2.0), cls(5.0).total) == (103, 4.5, 105)
-    assert [measure(node, line, left), measure(node, line, right)] == [106, 7.5]
+    assert measure(node, line) == (106, 7.5)
 
 
 @pytest.mark.parametrize("pickler", ["pickle", "cloudpickle"])
 def test_classes_from_a_notebook_work_in_another_process(pickler):
     require_working(pickle.loads(notebook.run(DEFINITIONS, SEND.format(pickler))))
+
+
+PLAIN_CLASSES = """
+    import enum, typing
+    from keelback import njit
+
+    class Side(enum.Enum):
+        LEFT = 1
+
+    class Step(typing.NamedTuple):
+        side: Side
+        length: int
+
+    cargo = njit(lambda n: Step(Side.LEFT, n + 1))
+"""
+
+
+@pytest.mark.parametrize("pickler", ["pickle", "cloudpickle"])
+def test_enums_and_named_tuples_travel_with_a_function(pickler):
+    step = pickle.loads(notebook.run(PLAIN_CLASSES, SEND.format(pickler)))(1)
+    assert repr(step) == "Step(side=<Side.LEFT: 1>, length=2)"
 
 
 def test_a_stored_pickle_still_opens():

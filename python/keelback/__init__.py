@@ -9,6 +9,7 @@ from keelback.drawing import show
 from keelback.errors import KeelbackError, KeelbackWarning, TypingError
 from keelback.foreign.functions import carray, cfunc, farray
 from keelback.interpreted import objmode
+from keelback.stencils import stencil
 from keelback.threads import get_num_threads, get_thread_id, prange, set_num_threads
 from keelback.types import (
     b1,
@@ -107,6 +108,7 @@ __all__ = [
     "prange",
     "set_num_threads",
     "show",
+    "stencil",
     "typeof",
     "types",
     "u1",

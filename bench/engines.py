@@ -11,7 +11,7 @@ from registry import Function, Kernel
 
 @dataclass(frozen=True)
 class Engine:
-    # Takes `njit`'s options, and gives a decorator.
+    # Takes `njit`'s options, or another decorator's name and arguments, and gives a decorator.
     decorator: Function
     compiles: bool = True
     # Its version of a kernel, if it has one.
@@ -19,11 +19,12 @@ class Engine:
     skips: tuple[str, ...] = ()
 
 
-def njit_of(package: str, **options: Any) -> Function:
-    return importlib.import_module(package).njit(**options)
+def njit_of(package: str, name: str = "njit", *arguments: Any, **options: Any) -> Function:
+    decorator: Function = getattr(importlib.import_module(package), name)(*arguments, **options)
+    return decorator
 
 
-def unchanged(**options: Any) -> Function:
+def unchanged(*arguments: Any, **options: Any) -> Function:
     return lambda function: function
 
 
@@ -37,5 +38,10 @@ ENGINES = {
         pick=lambda kernel: kernel.function if kernel.numba else None,
     ),
     "numpy": Engine(unchanged, compiles=False, pick=lambda kernel: kernel.numpy),
-    "cpython": Engine(unchanged, compiles=False, skips=("large",)),
+    "cpython": Engine(
+        unchanged,
+        compiles=False,
+        pick=lambda kernel: kernel.function if kernel.is_plain else None,
+        skips=("large",),
+    ),
 }

@@ -21,6 +21,8 @@ class Kernel:
     numpy: Function | None
     compared: bool
     numba: bool = True
+    # Whether the function also runs undecorated.
+    is_plain: bool = True
 
 
 # That of the engine that is loading the file.
@@ -64,6 +66,22 @@ def kernel(
     def register(function: Function) -> Function:
         _kernels[function.__name__] = Kernel(function, inputs, sizes, numpy, compared, numba)
         return function
+
+    return register
+
+
+def wrapped(
+    inputs: Inputs, numpy: Function, decorator: str, *arguments: Any, **options: Any
+) -> Function:
+    """Times a kernel under another of the engine's decorators, at 10, 10⁴ and 10⁶ elements."""
+    sizes = {"10": 10, "10⁴": 10**4, "10⁶": 10**6}
+
+    def register(function: Function) -> Function:
+        compiled: Function = _decorator(decorator, *arguments, **options)(function)
+        # Numba compiles a stencil again for each call from Python.
+        timed = njit(lambda a: compiled(a)) if decorator == "stencil" else compiled
+        _kernels[function.__name__] = Kernel(timed, inputs, sizes, numpy, True, is_plain=False)
+        return compiled
 
     return register
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _MOST_OPERANDS = 64
+_TAKES_STARRED = 0x04
 
 
 def vectorize(signatures_or_function: Any = None, *, identity: Any = None, **options: Any) -> Any:
@@ -50,7 +51,7 @@ class _Decorator:
         if not isinstance(declared, list) and not _is_tuple_of_signatures(declared):
             declared = [] if declared is None else [declared]
         declared = [signatures.as_signature(signature) for signature in declared]
-        self._options = {"error_model": "numpy", **options}
+        self._options = options
         if declared and options.get("dialect") == "numba":
             self._options["freeze_globals"] = True
         self._build = functools.partial(cls, declared=declared, target=target, **recipe)
@@ -110,10 +111,10 @@ class Ufunc(Wrapper):
         return self._run(self.ufunc.reduce, arguments, keywords)
 
     def accumulate(self, *arguments: Any, **keywords: Any) -> Any:
-        return self._run(self.ufunc.accumulate, arguments, keywords)
+        return self._run(self.ufunc.accumulate, arguments, self._in_one_type(arguments, keywords))
 
     def reduceat(self, *arguments: Any, **keywords: Any) -> Any:
-        return self._run(self.ufunc.reduceat, arguments, keywords)
+        return self._run(self.ufunc.reduceat, arguments, self._in_one_type(arguments, keywords))
 
     def outer(self, *arguments: Any, **keywords: Any) -> Any:
         return self._run(self.ufunc.outer, arguments, keywords)
@@ -137,6 +138,16 @@ class Ufunc(Wrapper):
         except _LoopAdded:
             pass
         return self._run(method, arguments, keywords)
+
+    def _in_one_type(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> dict[str, Any]:
+        """Some methods need a loop of one type, which promotion cannot tell from their operands."""
+        import numpy as np
+
+        out, is_open = keywords.get("out"), not self._recipe["declared"]
+        if not is_open or not isinstance(out, np.ndarray) or keywords.get("dtype") is not None:
+            return keywords
+        own = (array.dtype for array in arguments[:1] if hasattr(array, "dtype"))
+        return {**keywords, "dtype": np.result_type(out, *own)}
 
     def _declare(self, loops: Iterable[tuple[Any, ...]]) -> None:
         """Types the kernel for each loop. Code is only generated when one first runs."""
@@ -181,14 +192,17 @@ class DUFunc(Ufunc):
     """What `vectorize` gives."""
 
     def __init__(self, kernel: Dispatcher, **recipe: Any) -> None:
-        nin = kernel.py_func.__code__.co_argcount
+        code, declared = kernel.py_func.__code__, recipe["declared"]
+        nin = code.co_argcount
+        if declared and (code.co_flags & _TAKES_STARRED or kernel.__defaults__):
+            nin = len(declared[0].args)
         super().__init__(kernel, recipe, nin, [False] * nin + [True])
         loops = tuple(
             (
                 *_dtypes(it, nin, takes_arrays=False),
                 None if it.return_type is None else _dtype(it.return_type),
             )
-            for it in recipe["declared"]
+            for it in declared
         )
         # The library gives some names, such as "add", a meaning.
         name = f"{self.__module__}.{self.__name__}"
@@ -235,8 +249,11 @@ class GUFunc(Ufunc):
             outputs = out if isinstance(out, tuple) else (out,)
             if len(outputs) < self.nout or any(output is None for output in outputs):
                 raise TypeError(f"`{self.__name__}` has no signatures, so pass it its outputs")
-            dtypes = (type(getattr(output, "dtype", None)) for output in outputs)
-            keywords["signature"] = (*[None] * self.nin, *dtypes)
+            dtypes = (getattr(output, "dtype", None) for output in outputs)
+            keywords["signature"] = (
+                *[None] * self.nin,
+                *(it if it is None else type(it) for it in dtypes),
+            )
         return super().__call__(*arguments, **keywords)
 
 
@@ -245,7 +262,7 @@ def _parse_layout(layout: str) -> list[tuple[tuple[str | int, ...], ...]]:
     import re
 
     operand = r"\((\w+\??(,\w+\??)*)?\)"
-    if not re.fullmatch(rf"{operand}(,{operand})*->({operand}(,{operand})*)?", layout):
+    if not re.fullmatch(rf"{operand}(,{operand})*->{operand}(,{operand})*", layout):
         raise ValueError(f'invalid layout {layout!r}: expected one such as "(m,n),(n)->(m)"')
     return [
         tuple(

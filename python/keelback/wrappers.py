@@ -10,8 +10,8 @@ from keelback.dispatcher import Dispatcher
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
+    from collections.abc import Callable, Mapping
+    from typing import Any, Self
 
 _PICKLE_FORMAT = 1
 # The options that say how a whole compilation is made and run, rather than what one function means.
@@ -26,6 +26,8 @@ class Wrapper:
     _record: tuple[str, tuple[object, ...]]
     """The library's class that stands for this in compiled code, and its fields."""
 
+    __call__: Callable[..., Any]
+
     def __init__(self, kernel: Dispatcher, recipe: dict[str, Any], **driver_options: Any) -> None:
         functools.update_wrapper(self, kernel.py_func)
         self._kernel, self._recipe = kernel, recipe
@@ -35,16 +37,22 @@ class Wrapper:
         def drive(*arguments: object) -> object:
             return self.drive(*arguments)  # type: ignore[attr-defined]
 
-        assert isinstance(drive, FunctionType)
-        self._driver = Dispatcher(drive, {**own, **driver_options, "nopython": True})
+        self._driver = as_kernel(drive, {**own, **driver_options})
 
     @property
     def py_func(self) -> FunctionType:
         """The undecorated kernel."""
-        return self._kernel.py_func
+        function: FunctionType = self._kernel.py_func
+        return function
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.py_func!r})"
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
     def __reduce__(self) -> Any:
         from keelback import pickling
@@ -61,7 +69,9 @@ def as_kernel(function: object, options: Mapping[str, Any]) -> Dispatcher:
         return as_kernel(function.py_func, {**function.targetoptions, **options})
     if not isinstance(function, FunctionType):
         raise TypeError(f"only a Python function can be compiled, not {function!r}")
-    return Dispatcher(function, {"inline": "always", **options, "nopython": True})
+    return Dispatcher(
+        function, {"inline": "always", "error_model": "numpy", **options, "nopython": True}
+    )
 
 
 def _unpickle(version: int, cls: Any, kernel: Dispatcher, recipe: dict[str, Any]) -> object:

@@ -214,6 +214,13 @@ impl<'py> Array<'py> {
         described(unsafe { &*self.fields().descr })
     }
 
+    /// What keeps its memory alive, unless it owns that.
+    #[inline]
+    pub fn base(&self) -> Option<Borrowed<'_, 'py, PyAny>> {
+        // SAFETY: an array owns its base.
+        unsafe { Borrowed::from_ptr_or_opt(self.0.py(), self.fields().base) }
+    }
+
     #[inline]
     pub fn address(&self) -> usize {
         self.fields().data.expose_provenance()

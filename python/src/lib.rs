@@ -18,6 +18,7 @@ mod generator;
 mod guard;
 mod host;
 mod literals;
+mod loans;
 mod marshal;
 mod objects;
 mod overloads;

@@ -31,7 +31,7 @@ use crate::package::{self, Lean, UnderGil};
 use crate::parameters::Values;
 use crate::settings::{Interpreter, Settings};
 use crate::streams::Streams;
-use crate::{exception, type_objects, typing};
+use crate::{exception, loans, type_objects, typing};
 
 #[pyclass(frozen, module = "keelback._native")]
 pub struct Specialization(UnderGil<Inner>);
@@ -136,6 +136,9 @@ impl Specialization {
         inner.read_hidden(py, code, &mut hidden)?;
         let call = Call { py, code, objects: &inner.objects, values, hidden: &hidden };
         Some(match code.interface.yields {
+            false if code.keeps_arrays && values.iter().any(loans::is_loan) => {
+                loans::with_copies(values, |values| Call { values, ..call }.start())
+            }
             false => call.start(),
             true => Generator::start(this, &call).map_or_else(Outcome::Raised, Outcome::Returned),
         })

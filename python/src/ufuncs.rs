@@ -14,6 +14,7 @@ use pyo3::{IntoPyObjectExt, ffi, intern};
 use smallvec::SmallVec;
 
 use crate::array::{Array, View};
+use crate::loans::Loan;
 use crate::package;
 
 type Object = *mut ffi::PyObject;
@@ -277,6 +278,11 @@ unsafe extern "C" fn run_loop(
                 return Ok(0);
             }
             let writable = kept.get_item(2)?.cast_into::<PyTuple>()?;
+            // An element-wise kernel never sees the views, so it cannot keep them.
+            let base = match ufunc.core_signature.is_null() {
+                true => kept.clone().into_any(),
+                false => Loan.into_bound_py_any(py)?,
+            };
             let mut arguments = vec![count.into_bound_py_any(py)?];
             for (index, writable) in writable.iter().enumerate() {
                 let outer = (*steps.add(index) != 0).then_some((count, *steps.add(index)));
@@ -299,7 +305,7 @@ unsafe extern "C" fn run_loop(
                     strides,
                     writable: writable.is_truthy()?,
                 };
-                arguments.push(Array::over(&view, kept.clone().into_any())?.into_object());
+                arguments.push(Array::over(&view, base.clone())?.into_object());
             }
             let driver = kept.get_item(0)?.getattr(intern!(py, "_driver"))?;
             driver.call1(PyTuple::new(py, arguments)?).map(|_| 0)

@@ -94,6 +94,22 @@ def test_inputs_fit_signatures_in_numbas_dialect(guvectorize, njit):
     assert firsts(np.eye(2)).tolist() == [1, 0]
 
 
+def test_kept_operands_outlive_numpys_temporaries(guvectorize):
+    @guvectorize(["(f8[:], f8[:])"], "(n)->(n)")
+    def refuse(x, out):
+        out[:] = x
+        if x[0] < 0:
+            raise ValueError(x)
+
+    assert_array_equal(refuse(np.arange(6).reshape(2, 3)), [[0, 1, 2], [3, 4, 5]])
+    with pytest.raises(ValueError) as caught:
+        refuse(np.arange(-1, 4))
+    for _ in range(9):
+        np.full(5, 7.0)
+    assert_array_equal(caught.value.args[0], np.arange(-1, 4))
+    del caught
+
+
 def test_bad_layouts_are_refused():
     with pytest.raises(ValueError, match="invalid layout"):
         keelback.guvectorize("(n),(->(n)")(running)

@@ -1,4 +1,4 @@
-import copy
+import pickle
 
 import numpy as np
 import pytest
@@ -31,7 +31,7 @@ def test_offsets_give_the_neighborhood_and_the_border(stencil, rng, parallel):
         a = rng.random(shape, np.float32)
         assert_array_equal(kernel(a), sliced_cross(a, -1.5), strict=True)
     a = rng.integers(99, size=(7, 9)).T
-    assert_array_equal(copy.copy(kernel)(a), sliced_cross(a, -1.5), strict=True)
+    assert_array_equal(kernel(a), sliced_cross(a, -1.5), strict=True)
 
 
 def test_out_keeps_its_border_without_cval_and_may_be_the_input(stencil, rng):
@@ -72,12 +72,17 @@ def test_compiled_code_calls_and_makes_stencils(stencil, check, rng, parallel):
     check(uses, rng.random((200, 200)), 3, parallel=parallel)
 
 
-def test_constant_offsets_need_no_checks(stencil, njit):
-    kernel = stencil(cross)
-    apply = njit(lambda a: kernel(a))
+def test_constant_offsets_need_no_checks():
+    kernel = keelback.stencil(cross)
+    apply = keelback.njit(backend="cranelift")(lambda a: kernel(a))
     apply(np.ones((5, 5)))
     *_, optimized = apply.inspect_ir(apply.signatures[0]).values()
     assert "f64x" in optimized
+
+
+def test_stencils_pickle_with_their_options(rng):
+    kernel, a = pickle.loads(pickle.dumps(keelback.stencil(cross, cval=2))), rng.random((4, 6))
+    assert_array_equal(kernel(a), sliced_cross(a, 2))
 
 
 def test_bad_stencils_are_refused():

@@ -110,11 +110,19 @@ def test_identity_starts_reductions(vectorize, njit):
             assert_array_equal(ours, theirs, strict=True)
 
 
+def test_identity_wraps_to_the_type(vectorize, check):
+    both = vectorize(identity=-1)(lambda a, b: a & b)
+    assert check(lambda a: both.reduce(a), np.zeros(0, np.uint8)) == 255
+
+
 def test_reductions_widen_to_the_result(vectorize, njit):
     ratio, a = vectorize()(lambda a, b: a / b), np.array([8, 3, 2])
     assert ratio.reduce(a) == njit(lambda a: ratio.reduce(a))(a) == 8 / 3 / 2
     assert_same(ratio.accumulate(a), np.divide.accumulate(a))
     assert_same(ratio(a, 0), np.full(3, np.inf))
+    assert_same(ratio.accumulate(a, out=np.empty(3, complex)), np.divide.accumulate(a + 0j))
+    with pytest.raises(TypeError, match="no loop"):
+        vectorize()(lambda a, b: a > b).reduce(a)
 
 
 def test_compiled_code_calls_ufuncs(vectorize, check, rng):
@@ -191,11 +199,10 @@ def test_overrides_get_a_real_ufunc_that_pickles():
     assert importable(np.ma.array([1.0, 2.0], mask=[0, 1]), 1).mask.tolist() == [False, True]
 
 
-def test_local_ufuncs_are_copied_by_value_and_collected():
+def test_ufuncs_are_their_own_copies_and_are_collected():
     ufunc = keelback.vectorize(["f4(f4, f4)"], identity=1)(lambda a, b: a * b)
-    other = copy.copy(ufunc)
-    assert (other.types, other.reduce(np.empty(0, np.float32))) == (["ff->f"], 1)
-    gone = weakref.ref(other)
-    del other
+    assert copy.deepcopy(ufunc) is ufunc and ufunc.reduce(np.empty(0, np.float32)) == 1
+    gone = weakref.ref(ufunc)
+    del ufunc
     gc.collect()
     assert gone() is None

@@ -67,9 +67,11 @@ def strongest_level(inputs: Value) -> int:
     return strongest
 
 
-def own_types(inputs: Value) -> Value:
+def own_types(inputs: Value, wanted: Value) -> Value:
     """What a kernel with no signatures is given. A Python float takes other floats' precision."""
-    return tuple(own_type(element, inputs) for element in inputs)
+    return tuple(
+        own_type(inputs[k], inputs) if wanted[k] is None else wanted[k] for k in up_to(len(inputs))
+    )
 
 
 def own_type(element: Type, inputs: Value) -> Type:

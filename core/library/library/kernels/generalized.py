@@ -51,7 +51,7 @@ class Generalized:
             reject(f"`{self.name}` takes {self.nin} operands, and then only its outputs")
         outputs = *given, *repeated(None, nout - len(given))
         results = apply(self, arguments[: self.nin], outputs)
-        return None if nout == 0 else results[0] if nout == 1 else results
+        return results[0] if nout == 1 else results
 
     def drive(self, first: Value, *rest: Value) -> Value:
         """Python asks for a loop's dtypes, or has an inner loop run."""
@@ -66,7 +66,7 @@ def loop_for(own: Value, inputs: Value, wanted: Value) -> Value:
     elif any(element is None for element in wanted[own.nin :]):
         reject(f"`{own.name}` has no signatures, so pass it its outputs")
     else:
-        loop = *own_types(inputs), *wanted[own.nin :]
+        loop = *own_types(inputs, wanted), *wanted[own.nin :]
     if loop is not None:
         # So that a fault in the kernel is reported when it is declared.
         each = up_to(len(loop))

@@ -130,7 +130,9 @@ def fill_interior(own: Value, arguments: Value, reach: Value, out: Array) -> Non
 def at(own: Value, arguments: Value, reach: Value, index: Shape) -> Value:
     result = own.kernel(
         *tuple(
-            Neighbors(arguments[k], index, reach) if is_relative(own, arguments, k) else arguments[k]
+            Neighbors(arguments[k], index, reach)
+            if is_relative(own, arguments, k)
+            else arguments[k]
             for k in up_to(len(arguments))
         )
     )
@@ -162,7 +164,7 @@ class Neighbors:
 
 
 def moved(key: Value, center: int, least: int, most: int) -> Value:
-    """The index or slice for an offset. The check costs nothing where the offset's range is known."""
+    """The index or slice for an offset. The check costs nothing where its range is known."""
     if isinstance(key, slice):
         start = least if key.start is None else key.start
         last = most if key.stop is None else key.stop - 1

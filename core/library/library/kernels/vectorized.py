@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import methods
 from ..arrays.axes import as_axes, collapsed, other_axes, with_axes
-from ..arrays.coercion import as_array, as_operand
+from ..arrays.coercion import as_array
 from ..arrays.dtypes import as_element_type, is_castable, numpy_type
 from ..arrays.maps import as_scalar
 from ..arrays.shapes import permuted, product, repeated, up_to
@@ -27,6 +27,7 @@ from ..intrinsics import (
     reject,
     shape,
     store,
+    variable,
 )
 from ..numbers.machine import cast
 from .choice import as_dtypes, as_types, declared_loop, own_types, result_of
@@ -64,7 +65,9 @@ class Vectorized:
     ) -> Value:
         """Always in order, as the kernel need not be associative."""
         ufunc, a = as_ufunc(self, None, True), as_array(array)
-        first = self.identity if initial is None else initial
+        first = initial
+        if initial is None and self.identity is not None:
+            first = cast(self.identity, methods.accumulator_type(ufunc, a, dtype, out))
         axes = as_axes(axis, rank(a))
         if len(axes) < 2 or not self.is_reorderable:
             return methods.reduce(ufunc, a, axis, dtype, out, keepdims, first)
@@ -104,14 +107,15 @@ def loop_for(own: Value, inputs: Value, wanted: Value) -> Value:
         loop = loop_for(own, (inputs[1], inputs[1]), repeated(None, 3))
         if loop is None or loop[0] == loop[2]:
             return loop
-        return loop_for(own, (loop[2], loop[2]), repeated(None, 3))
+        is_wider = is_castable(numpy_type(inputs[1]), loop[2], "safe")
+        return loop_for(own, (loop[2], loop[2]), repeated(None, 3)) if is_wider else None
     if len(own.loops) > 0:
         loop = declared_loop(own.loops, inputs, wanted)
         if loop is None:
             return None
         result = result_type(own, loop[:-1])
         return (*loop[:-1], result if loop[-1] is None else loop[-1])
-    types = own_types(inputs)
+    types = own_types(inputs, wanted)
     if wanted[-1] is not None and result_type(own, types) != wanted[-1]:
         types = tuple(wanted[-1] if wanted[k] is None else wanted[k] for k in up_to(own.nin))
     result = result_type(own, types)
@@ -119,11 +123,11 @@ def loop_for(own: Value, inputs: Value, wanted: Value) -> Value:
 
 
 def result_type(own: Value, types: Value) -> Type:
-    result = result_of(lambda: as_operand(own.kernel(*tuple(placeholder(ty) for ty in types))))
+    result = result_of(lambda: variable(own.kernel(*tuple(placeholder(ty) for ty in types))))
     if result == never():
         return types[0]
     if kind(result) not in ("b", "i", "u", "f", "c") or element_type(result) != result:
-        reject(f"the kernel of a ufunc must return a number, not {result}")
+        reject(f"the ufunc {own.name} must return a number, not {result}")
     return numpy_type(result)
 
 

@@ -21,7 +21,7 @@ mod module;
 mod run;
 
 use keelback_ir::low;
-pub use module::{IMPORTS, emit};
+pub use module::{Emitted, IMPORTS, MemoryOwner, emit, emit_with};
 #[cfg(feature = "run")]
 pub use run::{Executable, Instance, Outcome, STACK_BYTES};
 

@@ -3,8 +3,8 @@
 //! Memory holds, from the bottom: the heap's bookkeeping, the data, the shadow stack, the heap.
 
 use cranelift_entity::{EntityRef, PrimaryMap};
-use keelback_ir::FuncId;
 use keelback_ir::low::{self, Arithmetic, DataId, Kind, Op, Routine, Scalar};
+use keelback_ir::{FuncId, Site};
 use keelback_runtime::{Context, header};
 use rustc_hash::FxHashMap;
 use wasm_encoder::ValType::{I32, I64};
@@ -29,8 +29,27 @@ pub(crate) const FIRST_ADDRESS: u32 = 4096;
 const RECURSION_DEPTH: u64 = 1 << 16;
 const MAX_RECURSION_BYTES: u64 = 64 << 20;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum MemoryOwner {
+    Module,
+    /// The module imports `memory`, so that the embedder can limit it and share it with routines.
+    Embedder,
+}
+
+pub struct Emitted {
+    pub bytes: Vec<u8>,
+    /// The memory's initial size.
+    pub pages: u64,
+    /// Where in `bytes` the code of each site starts, in order.
+    pub sites: Vec<(usize, Site)>,
+}
+
 /// The bytes of a Wasm module that does what the legal `program` does.
 pub fn emit(program: &low::Module) -> Result<Vec<u8>, Error> {
+    emit_with(program, MemoryOwner::Module).map(|emitted| emitted.bytes)
+}
+
+pub fn emit_with(program: &low::Module, owner: MemoryOwner) -> Result<Emitted, Error> {
     let needs = Needs::of(program)?;
     let (data, addresses) = lay_out_data(program)?;
     let mut sections = Sections::default();
@@ -69,7 +88,7 @@ pub fn emit(program: &low::Module) -> Result<Vec<u8>, Error> {
     sections.exports.export("memory", ExportKind::Memory, 0);
 
     let table = program.functions.keys().map(|id| symbols.function(id)).collect::<Vec<_>>();
-    Ok(sections.finish(&symbols.types, needs.table.then_some(&table), pages, data))
+    Ok(sections.finish(&symbols.types, needs.table.then_some(&table), pages, data, owner))
 }
 
 /// What must be known of the whole program before any function is compiled.
@@ -181,6 +200,8 @@ struct Sections {
     hints: BranchHints,
     code: CodeSection,
     names: NameMap,
+    /// Offsets are into `code`.
+    sites: Vec<(usize, Site)>,
 }
 
 impl Sections {
@@ -188,6 +209,10 @@ impl Sections {
         let index = self.imports.len() + self.functions.len();
         self.functions.function(compiled.ty);
         self.code.function(&compiled.function);
+        let end = self.code.byte_len();
+        let start = end - compiled.function.byte_len();
+        self.sites.extend(compiled.sites.iter().map(|&(offset, site)| (start + offset, site)));
+        self.sites.push((end, Site::CALLER));
         self.names.append(index, name);
         if !compiled.hints.is_empty() {
             self.hints.function_hints(index, compiled.hints);
@@ -195,7 +220,14 @@ impl Sections {
         index
     }
 
-    fn finish(self, types: &Types, table: Option<&[u32]>, pages: u64, data: Vec<u8>) -> Vec<u8> {
+    fn finish(
+        mut self,
+        types: &Types,
+        table: Option<&[u32]>,
+        pages: u64,
+        data: Vec<u8>,
+        owner: MemoryOwner,
+    ) -> Emitted {
         let (mut tables, mut elements) = (TableSection::new(), ElementSection::new());
         if let Some(functions) = table {
             let size = functions.len() as u64 + 1;
@@ -210,13 +242,17 @@ impl Sections {
             elements.active(None, &first, Elements::Functions(functions.into()));
         }
         let mut memories = MemorySection::new();
-        memories.memory(MemoryType {
+        let memory = MemoryType {
             minimum: pages,
             maximum: Some(MAX_PAGES),
             memory64: false,
             shared: false,
             page_size_log2: None,
-        });
+        };
+        match owner {
+            MemoryOwner::Module => _ = memories.memory(memory),
+            MemoryOwner::Embedder => _ = self.imports.import(IMPORTS, "memory", memory),
+        }
         let mut segments = DataSection::new();
         segments.active(0, &ConstExpr::i32_const(FIRST_ADDRESS as i32), data);
         let mut names = NameSection::new();
@@ -225,7 +261,11 @@ impl Sections {
         let mut module = Module::new();
         module.section(&types.section).section(&self.imports).section(&self.functions);
         module.section(&tables).section(&memories).section(&self.exports).section(&elements);
-        module.section(&self.hints).section(&self.code).section(&segments).section(&names);
-        module.finish()
+        module.section(&self.hints).section(&self.code);
+        for (offset, _) in &mut self.sites {
+            *offset += module.len() - self.code.byte_len();
+        }
+        module.section(&segments).section(&names);
+        Emitted { bytes: module.finish(), pages, sites: self.sites }
     }
 }

@@ -23,6 +23,7 @@ impl<'a> Emitter<'a, '_> {
     pub(super) fn region(&mut self, region: Region) {
         self.locals_scope(|this| {
             for inst in &this.body[region].insts {
+                this.mark(inst.site);
                 this.inst(inst, region);
             }
         });

@@ -15,7 +15,7 @@ mod vector_arithmetic;
 
 use cranelift_entity::SecondaryMap;
 use keelback_ir::low::{Body, Inst, Kind, Op, Ty};
-use keelback_ir::{Operation, Region, Value};
+use keelback_ir::{Operation, Region, Site, Value};
 use locals::Locals;
 pub(crate) use memory::at_offset;
 use operand::{Operand, Place};
@@ -42,13 +42,15 @@ pub(crate) struct Compiled {
     pub ty: u32,
     pub function: Function,
     pub hints: Vec<BranchHint>,
+    /// Where in the function the code of each site starts.
+    pub sites: Vec<(usize, Site)>,
     /// What it takes of the shadow stack.
     pub frame_bytes: u64,
 }
 
 impl Compiled {
     pub fn plain(ty: u32, function: Function) -> Self {
-        Self { ty, function, hints: Vec::new(), frame_bytes: 0 }
+        Self { ty, function, hints: Vec::new(), sites: Vec::new(), frame_bytes: 0 }
     }
 }
 
@@ -59,6 +61,7 @@ pub(crate) fn compile(body: &Body, unit: Unit, symbols: &mut Symbols) -> Compile
         symbols,
         code: Vec::new(),
         hints: Vec::new(),
+        sites: Vec::new(),
         locals: Locals::default(),
         uses: count_uses(body),
         homes: SecondaryMap::new(),
@@ -85,6 +88,7 @@ struct Emitter<'a, 's> {
     code: Vec<u8>,
     /// Offsets are into `code`.
     hints: Vec<BranchHint>,
+    sites: Vec<(usize, Site)>,
     locals: Locals,
     uses: SecondaryMap<Value, Uses>,
     homes: SecondaryMap<Value, Option<Home<'a>>>,
@@ -148,13 +152,29 @@ impl<'a> Emitter<'a, '_> {
         for hint in &mut self.hints {
             hint.branch_func_offset += function.byte_len() as u32;
         }
+        for (offset, _) in &mut self.sites {
+            *offset += function.byte_len();
+        }
         function.raw(self.code).instructions().end();
         let ty = self.symbols.types.index(params, carriers(self.body.results.iter().copied()));
-        Compiled { ty, function, hints: self.hints, frame_bytes: self.frame_bytes }
+        Compiled {
+            ty,
+            function,
+            hints: self.hints,
+            sites: self.sites,
+            frame_bytes: self.frame_bytes,
+        }
     }
 
     fn emit<const N: usize>(&mut self, instructions: [Instruction; N]) {
         instructions.iter().for_each(|instruction| instruction.encode(&mut self.code));
+    }
+
+    /// Notes that the code which follows is for `site`.
+    fn mark(&mut self, site: Site) {
+        if self.sites.last().is_none_or(|&(_, last)| last != site) {
+            self.sites.push((self.code.len(), site));
+        }
     }
 
     fn ty(&self, value: Value) -> Ty {
@@ -207,6 +227,8 @@ impl<'a> Emitter<'a, '_> {
     fn compute(&mut self, inst: &'a Inst) {
         let Kind::Op(op) = inst.kind else { unreachable!("only operations are expressions") };
         let (args, scalar) = (&inst.args[..], self.ty(inst.results[0]).scalar);
+        let user = self.sites.last().map_or(inst.site, |&(_, site)| site);
+        self.mark(inst.site);
         self.locals_scope(|this| match op {
             Op::Arithmetic(_) | Op::Offset => {
                 let operands: Vec<_> = args.iter().map(|&arg| this.operand(arg)).collect();
@@ -232,6 +254,7 @@ impl<'a> Emitter<'a, '_> {
             Op::StackExhausted => this.stack_exhausted(this.operand(args[0])),
             _ => unreachable!("`{op}` gives no scalar in legal IR"),
         });
+        self.mark(user);
     }
 
     fn effect(&mut self, op: Op, inst: &'a Inst) {

@@ -1,5 +1,6 @@
 //! The text form of a body. Values and regions are numbered in order of appearance, so equal
-//! code prints alike however it was built.
+//! code prints alike however it was built. With `{:#}`, a line that starts an instruction begins
+//! with the number of its site and a tab.
 
 use std::fmt::{self, Display, Formatter};
 use std::hash::Hash;
@@ -45,7 +46,11 @@ impl<O: Operation> Printer<'_, '_, O> {
         write!(self.out, " {{")?;
         self.depth += 2;
         for inst in &data.insts {
-            write!(self.out, "\n{:1$}", "", self.depth)?;
+            writeln!(self.out)?;
+            if self.out.alternate() {
+                write!(self.out, "{}\t", inst.site.as_u32())?;
+            }
+            write!(self.out, "{:1$}", "", self.depth)?;
             self.inst(inst)?;
         }
         self.depth -= 2;

@@ -22,6 +22,8 @@ pub struct Signature {
     pub(crate) params: &'static [&'static [Scalar]],
     /// Whether each Rust parameter is a mutable slice.
     pub(crate) mutable: &'static [bool],
+    /// The size of the elements of each Rust parameter that is a slice.
+    pub(crate) element_bytes: &'static [Option<usize>],
     pub result: Option<Scalar>,
     pub effect: Effect,
     pub(crate) run: for<'a> unsafe fn(&mut Call<'a>) -> Result<Word, Fault>,
@@ -82,6 +84,12 @@ impl Routine {
     pub fn writes(self) -> impl Iterator<Item = bool> {
         let params = self.0.params.iter().zip(self.0.mutable);
         params.filter(|(words, _)| words.contains(&Scalar::Ptr)).map(|(_, &mutable)| mutable)
+    }
+
+    /// For each slice in turn, the size of an element. Its address is a word of type `Ptr`, and the
+    /// next word is its length.
+    pub fn element_bytes(self) -> impl Iterator<Item = usize> {
+        self.0.element_bytes.iter().flatten().copied()
     }
 
     /// The result of a [pure](Effect::Pure) routine.
@@ -184,6 +192,7 @@ pub(crate) trait Param<'a>: Sized {
     const WORDS: &'static [Scalar];
     const EFFECT: Effect;
     const MUTABLE: bool = false;
+    const ELEMENT_BYTES: Option<usize> = None;
 
     /// # Safety
     /// As for [`Routine::call`].
@@ -243,6 +252,7 @@ impl Returned for () {
 }
 
 impl<'a, T: Plain> Param<'a> for &'a [T] {
+    const ELEMENT_BYTES: Option<usize> = Some(size_of::<T>());
     const WORDS: &'static [Scalar] = &[Scalar::Ptr, Scalar::I64];
     const EFFECT: Effect = Effect::Memory;
 
@@ -253,6 +263,7 @@ impl<'a, T: Plain> Param<'a> for &'a [T] {
 }
 
 impl<'a, T: Plain> Param<'a> for &'a mut [T] {
+    const ELEMENT_BYTES: Option<usize> = Some(size_of::<T>());
     const WORDS: &'static [Scalar] = &[Scalar::Ptr, Scalar::I64];
     const EFFECT: Effect = Effect::Memory;
     const MUTABLE: bool = true;
@@ -264,6 +275,7 @@ impl<'a, T: Plain> Param<'a> for &'a mut [T] {
 }
 
 impl<'a> Param<'a> for Text<'a> {
+    const ELEMENT_BYTES: Option<usize> = Some(1);
     const WORDS: &'static [Scalar] = &[Scalar::Ptr, Scalar::I64, Scalar::I64];
     const EFFECT: Effect = Effect::Memory;
 
@@ -275,6 +287,7 @@ impl<'a> Param<'a> for Text<'a> {
 }
 
 impl<'a> Param<'a> for Sink<'a> {
+    const ELEMENT_BYTES: Option<usize> = Some(1);
     const WORDS: &'static [Scalar] = &[Scalar::Ptr, Scalar::I64];
     const EFFECT: Effect = Effect::Memory;
     const MUTABLE: bool = true;
@@ -326,6 +339,7 @@ macro_rules! routines {
                 name: stringify!($name),
                 params: &[$(<$ty as Param>::WORDS),*],
                 mutable: &[$(<$ty as Param>::MUTABLE),*],
+                element_bytes: &[$(<$ty as Param>::ELEMENT_BYTES),*],
                 result: <$crate::routine::or_unit!($($result)?) as Returned>::SCALAR,
                 effect: strongest(&[$(<$ty as Param>::EFFECT),*]),
                 // SAFETY: whoever calls `run` makes the promise that `decode` needs.

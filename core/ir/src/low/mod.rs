@@ -134,7 +134,8 @@ impl fmt::Display for Module {
         }
         for (id, function) in &self.functions {
             let kind = if id == self.entry { "entry" } else { "function" };
-            write!(f, "{kind} {id} {} {}", function.name, function.body)?;
+            write!(f, "{kind} {id} {} ", function.name)?;
+            fmt::Display::fmt(&function.body, f)?;
         }
         Ok(())
     }

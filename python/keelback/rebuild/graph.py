@@ -35,16 +35,28 @@ class Block:
 
     def targets(self) -> list[Block]:
         """Where it may go, exceptions included."""
-        return self.successors + [guard.block for guard in self.guards() if not guard.manager]
+        return self.successors + [guard.block for guard in self.guards() if guard.may_catch()]
 
 
 @dataclass(eq=False)
 class Guard:
-    """A `try`, whose handler finds the exception in `exception`, or a `with`."""
+    """A `try`, whose handler finds the exception in `exception`, or a `with`.
+
+    The block of a `with` comes to be the one that runs if the manager suppresses an exception.
+    """
 
     block: Block
     exception: ast.Name
     manager: Manager | None = None
+
+    def may_catch(self) -> bool:
+        """An `objmode` block suppresses nothing, and must be written with no jump out of it."""
+        match self.manager and self.manager.item.context_expr:
+            case ast.Call(ast.Name("objmode") | ast.Attribute(_, "objmode")):
+                return False
+            case ast.Name("objmode") | ast.Attribute(_, "objmode"):
+                return False
+        return True
 
 
 def build(instructions: list[Instruction], names: Names) -> Block:
@@ -146,6 +158,9 @@ class _Builder:
                 below = stack[: handler.depth]
                 if [step.name for step in guard.block.instructions[:2]][-1] == "WITH_EXCEPT_START":
                     guard.manager = next(e for e in below[::-1] if isinstance(e, Manager))
+                    guard.block = guard.block.successors[1]
+                    pushed = [Guarded()] * (handler.pushes_offset + 1) + [Handling(guard.exception)]
+                    self.arrivals[guard.block] = [(block, [*below, *pushed])]
                 else:
                     pushed = [Guarded()] * handler.pushes_offset + [Handling(guard.exception)]
                     self.arrivals[guard.block] = [(block, [*below, *pushed])]

@@ -124,6 +124,11 @@ class _Structurer:
         statement: ast.stmt
         if guard is None:
             return self.loop(head, context, depth)
+        if guard.manager and guard.may_catch():
+            # Only an exception that the manager suppresses reaches the end of the statement.
+            body = _filled(self.sequence(head, replace(context, following=None), depth + 1))
+            statement = _at(ast.With([guard.manager.item], body), head)
+            return [statement, *self.jump(guard.block, context)]
         body = _filled(self.sequence(head, context, depth + 1))
         if guard.manager:
             statement = ast.With([guard.manager.item], body)

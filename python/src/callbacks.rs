@@ -54,7 +54,7 @@ impl<'py> Request<'_, 'py> {
         let arguments =
             unsafe { marshal::borrow(py, memory, objects, &callback.arguments, &words)? };
         let error = || error.expect("a handler asks about it").value(py);
-        Ok(match callback.action {
+        let result = match callback.action {
             Action::Call(function) => objects
                 .get(py, function)
                 .call1(arguments.cast_into::<PyTuple>().map_err(PyErr::from)?)?,
@@ -63,7 +63,9 @@ impl<'py> Request<'_, 'py> {
             }
             Action::Invoke { .. } => unreachable!("it needs no interpreter"),
             Action::ErrorText => error().str()?.into_any(),
-        })
+        };
+        marshal::instances::refresh(memory)?;
+        Ok(result)
     }
 
     unsafe fn reply(

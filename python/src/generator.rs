@@ -11,7 +11,7 @@ use pyo3::prelude::*;
 use crate::backend::{self, Executable, Machine};
 use crate::marshal::guest::Guest;
 use crate::marshal::native::Native;
-use crate::marshal::{self, Memory, Words, containers};
+use crate::marshal::{self, Memory, Words, containers, instances};
 use crate::package::{Lean, UnderGil};
 use crate::specialization::{Call, Specialization};
 
@@ -127,6 +127,7 @@ fn step<M: Machine<'static>>(
 ) -> Lean<Option<Py<PyAny>>> {
     let interface = &call.code.interface;
     let mut results = Words::new();
+    instances::refresh(machine)?;
     call.invoke(code, machine, arguments, &mut results)?;
     let &[started, has_item, ref item @ ..] = &results[..] else { unreachable!("they come first") };
     if *state == 0 {
@@ -140,6 +141,7 @@ fn step<M: Machine<'static>>(
         (has_item != 0).then(|| unsafe { marshal::take(call.py, machine, call.objects, ty, item) });
     if machine.has_ledger() {
         machine.ledger().forget_results();
+        instances::forget_results(machine);
     }
     copied.and(item.transpose()).map(|item| item.map(Bound::unbind))
 }

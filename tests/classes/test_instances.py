@@ -353,3 +353,20 @@ def test_an_instance_that_does_not_escape_is_not_allocated(njit):
     scan = njit(lambda data: Scanner(data).scan())
     assert scan(np.arange(4.0)) == 6.0
     assert "allocate" not in scan.inspect_ir(scan.signatures[0])["optimized"]
+
+
+def test_a_paused_call_sees_what_python_assigns(njit):
+    @njit
+    def count(node):
+        while True:
+            with keelback.objmode():
+                node.value *= 2
+            node.value += 1
+            yield node
+
+    node = Node(1)
+    steps = count(node)
+    assert (next(steps) is node, node.value) == (True, 3)
+    node.value = 0
+    assert next(steps).value == 1
+    steps.close()

@@ -41,6 +41,8 @@ pub struct Copies<'py> {
     /// Those whose fields are still to be copied.
     waiting: Vec<usize>,
     depth: usize,
+    /// How many of `all` were copied in. The rest were made by the call.
+    lent_count: usize,
 }
 
 /// We own a share of the block.
@@ -153,6 +155,7 @@ fn lend<'py, M: Memory<'py>>(
     let fields = copies.fields(layout);
     let block = fields.allocate(memory.heap())?;
     let index = memory.ledger().instances.add(value, block, fields);
+    memory.ledger().instances.lent_count = index + 1;
     Python::attach(|_| in_turn(memory, index, &copy_in))?;
     Ok(block)
 }
@@ -161,20 +164,25 @@ fn copy_in<'py>(memory: &mut impl Memory<'py>, index: usize) -> PyResult<()> {
     let Copy { object, block, fields, .. } = memory.ledger().instances.all[index].clone();
     let mut agreed = Vec::new();
     for (field, ty) in fields.ty.fields.iter().enumerate() {
-        let words = agreed.push_mut(Words::new());
-        match own_field(&object, &fields, field)? {
-            Own::Leaves(leaves) => words.extend(leaves),
-            Own::Object(value) => {
-                containers::require_exact(&value, ty)?;
-                push(memory, &value, ty, words).map_err(|error| *error)?;
-                memory.ledger().instances.lent.push(value);
-            }
-        }
+        let words = agreed.push_mut(leaves_of(memory, own_field(&object, &fields, field)?, ty)?);
         // SAFETY: we own a share of the block, and `memory` has just lent the value.
         unsafe { fields.write(memory.heap(), block, field, words) }?;
     }
     memory.ledger().instances.all[index].agreed = agreed.into();
     Ok(())
+}
+
+fn leaves_of<'py>(memory: &mut impl Memory<'py>, own: Own<'py>, ty: &Type) -> PyResult<Words> {
+    let mut words = Words::new();
+    match own {
+        Own::Leaves(leaves) => words.extend(leaves),
+        Own::Object(value) => {
+            containers::require_exact(&value, ty)?;
+            push(memory, &value, ty, &mut words).map_err(|error| *error)?;
+            memory.ledger().instances.lent.extend(ty.holds_references().then_some(value));
+        }
+    }
+    Ok(words)
 }
 
 enum Own<'py> {
@@ -251,6 +259,42 @@ fn copy_out<'py>(memory: &mut impl Memory<'py>, objects: &Objects, index: usize)
     }
     instance.filter(|_| agreed.is_empty()).inspect(|made| made.get().complete(py));
     Ok(())
+}
+
+/// Gives the copies the numbers that Python has assigned to fields while the call was paused.
+pub fn refresh<'py>(memory: &mut impl Memory<'py>) -> PyResult<()> {
+    let count = if memory.has_ledger() { memory.ledger().instances.all.len() } else { 0 };
+    for index in 0..count {
+        let Copy { object, block, fields, agreed } = memory.ledger().instances.all[index].clone();
+        let mut agreed = agreed.to_vec();
+        for (field, ty) in fields.ty.fields.iter().enumerate() {
+            // SAFETY: we own a share of the block.
+            let mut words = unsafe { fields.read(memory.heap(), block, field) }?;
+            if !ty.holds_references() {
+                words = leaves_of(memory, own_field(&object, &fields, field)?, ty)?;
+                // SAFETY: as above, and these leaves refer to nothing.
+                unsafe { fields.write(memory.heap(), block, field, &words) }?;
+            } else if agreed.get(field) != Some(&words) {
+                // Its address may be reused, so it counts as changed from now on.
+                words.clear();
+            }
+            agreed.get_mut(field).into_iter().for_each(|agreed| agreed.clone_from(&words));
+        }
+        memory.ledger().instances.all[index].agreed = agreed.into();
+    }
+    Ok(())
+}
+
+/// Lets go of the objects that the call made, which would pile up in a generator.
+pub fn forget_results<'py>(memory: &mut impl Memory<'py>) {
+    let copies = &mut memory.ledger().instances;
+    let made = copies.all.split_off(copies.lent_count);
+    for copy in &made {
+        copies.by_block.remove(&copy.block);
+        copies.by_object.remove(&copy.object.as_ptr().addr());
+    }
+    // SAFETY: we own these shares.
+    made.iter().for_each(|copy| unsafe { memory.heap().release(copy.block) });
 }
 
 /// Empties a guest's copies once its call is over, so that a cycle among them is no leak.

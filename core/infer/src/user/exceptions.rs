@@ -121,6 +121,9 @@ fn steps(init: &Function) -> Option<Vec<(Option<&Name>, Expr)>> {
     let is_named = |expr: &Expr, name: &str| matches!(&expr.kind, ExprKind::Name(it) if it == name);
     let mut steps = Vec::new();
     for statement in &init.body {
+        if let StmtKind::Return(None | Some(Expr { kind: ExprKind::None, .. })) = statement.kind {
+            break;
+        }
         let (target, value) = match &statement.kind {
             StmtKind::Pass | StmtKind::Expr(Expr { kind: ExprKind::Str(_), .. }) => continue,
             StmtKind::Assign { targets, value } if let [target] = &targets[..] => (target, value),

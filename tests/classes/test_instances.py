@@ -2,6 +2,7 @@
 
 import copy
 import gc
+import itertools
 import pickle
 import signal
 import time
@@ -301,8 +302,10 @@ def replace_data(store, flags, freed):
 def test_a_signal_handler_may_replace_a_field_that_is_in_use(native):
     store, flags, freed = Store(np.ones(1)), np.zeros(2), []
 
+    calls = itertools.count()
+
     def handle(*_):
-        if flags[0] and not flags[1]:
+        if flags[0] and not next(calls):
             replace_data(store, flags, freed)
 
     def spin(store, flags, steps):

@@ -137,6 +137,17 @@ def test_compiled_code_calls_ufuncs(vectorize, check, rng):
     check(expression, rng.random((3, 4)), rng.random(4, np.float32), 3)
 
 
+def test_at_tells_a_list_of_rows_from_an_index(vectorize, check):
+    ufunc = vectorize()(minus)
+
+    def update(a):
+        ufunc.at(a, [0, 1], 2.0)
+        np.add.at(a, [1, 1], [1, 2, 3])
+        np.add.at(a, ([0, 2], [1, 1]), 5)
+
+    check(update, np.zeros((3, 3)))
+
+
 def test_ufuncs_fuse_into_array_expressions(vectorize, njit):
     ufunc = vectorize()(minus)
     total = njit(lambda a, b: np.sum(ufunc(a, b) * 2))

@@ -51,7 +51,11 @@ impl Frame<'_, '_> {
                     ) =>
             {
                 let is_numpys = method_namespace(&method.fields[1]).starts_with("numpy.");
-                if is_numpys { Self::array_like } else { Self::transient }
+                // An index means one thing as a list, and another as a tuple.
+                let at = library().export("numpy.ufunc.at").map(Home::Library);
+                let takes_index =
+                    at.is_some_and(|at| method.fields[0] == Static::Function(at).into());
+                if is_numpys && !takes_index { Self::array_like } else { Self::transient }
             }
             _ => Self::expression,
         };

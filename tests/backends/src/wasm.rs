@@ -188,3 +188,16 @@ fn a_foreign_call_is_refused() {
     let module = module([], &[Ty::PTR], |b, _, args| vec![b.value(Op::CallForeign, args, Ty::F64)]);
     assert!(matches!(emit(&module), Err(Error::ForeignCall)));
 }
+
+#[test]
+fn vector_arithmetic_is_simd() {
+    const F64X2_MUL: [u8; 3] = [0xfd, 0xf2, 0x01];
+    let squares = module([], &[Ty::PTR], |b, _, args| {
+        let vector = b.load(args[0], 0, Ty { lanes: 8, ..Ty::F64 });
+        let squares = b.binary(Binary::Mul, vector, vector);
+        b.store(args[0], 0, squares);
+        vec![]
+    });
+    let bytes = emit(&squares).unwrap();
+    assert_eq!(bytes.windows(3).filter(|code| *code == F64X2_MUL).count(), 4);
+}

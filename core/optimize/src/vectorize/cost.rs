@@ -77,7 +77,9 @@ impl Estimate {
             fit => fit.clamp(2, 4),
         };
         let most = trips.map_or(MOST_LANES, |trips| trips.clamp(1, MOST_LANES.into()) as u32);
-        let lanes = 1 << (lanes * interleave).min(most).ilog2();
+        // Half a register of 32-bit lanes may be no vector at all.
+        let fewest = if plan.touches.iter().any(|touch| touch.place.bytes() == 4) { 4 } else { 2 };
+        let lanes = 1 << (lanes * interleave).max(fewest).min(most).ilog2();
         let divides = trips.is_some_and(|trips| trips % i128::from(lanes) == 0);
         let overlaps = scalar >= HEAVY && lanes >= 8 && !divides && plan.can_rerun();
         // Starting costs about as much as a light iteration or two.
@@ -215,7 +217,7 @@ impl Model<'_> {
         let is_busiest = loops as usize == self.analyses.summaries[self.plan.counted.region].height;
         let vector = match op {
             Op::Arithmetic(op) if shape == Shape::Varying => match self.is_by_lanes(op, inst) {
-                true => self.lanes * (scalar + 2.0 * LANE),
+                true => self.lanes * (scalar + 4.0 * LANE),
                 false => scalar * registers.max(1.0),
             },
             _ if !is_access || shape == Shape::Uniform => scalar,

@@ -108,6 +108,17 @@ def test_ufuncs_travel_and_are_made_once(is_new):
     assert pickle.loads(stored)[:2] == (plus, total)
 
 
+def test_a_stencil_travels_with_its_options():
+    define = """
+        import keelback, pickle, sys
+        HALF = 0.5
+        smooth = keelback.stencil(lambda a: HALF * (a[-1] + a[1]), cval=9.0)
+        pickle.dump((smooth, keelback.njit(lambda a: smooth(a).sum())), sys.stdout.buffer)
+    """
+    smooth, total = pickle.loads(notebook.run(define))
+    assert (smooth(np.arange(4.0)).tolist(), total(np.arange(4.0))) == ([9, 1, 2, 9], 21)
+
+
 def test_a_stored_pickle_still_opens():
     assert pickle.loads(STORED.read_bytes())(4) == EVERYTHING_OF_4
 

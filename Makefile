@@ -48,7 +48,8 @@ bench-startup: .venv/.bench release
 check-wasm32:
 	scripts/with-wasm32 cargo build --target wasm32-unknown-unknown --target-dir target/wasm32 \
 		--config 'profile.dev.package."*".opt-level=0' --workspace \
-		--exclude keelback-backend-native --exclude keelback-backend-tests --exclude keelback-python
+		--exclude keelback-backend-native --exclude keelback-backend-tests --exclude keelback-python \
+		--exclude keelback-sandbox
 
 check-install: toolchain
 	scripts/check-install

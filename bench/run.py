@@ -32,7 +32,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", default="", metavar="REGEX", help="matched in area.kernel")
     others = [name for name in ENGINES if name != BASELINE]
-    parser.add_argument("--engines", nargs="+", choices=others, default=["numba", "numpy"])
+    parser.add_argument(
+        "--engines", nargs="+", choices=others, default=["numba", "numpy", "wasm", "cpython"]
+    )
     options = parser.parse_args()
     engines = [BASELINE, *options.engines]
     for engine in engines:

@@ -19,11 +19,13 @@ mod heap;
 mod module;
 #[cfg(feature = "run")]
 mod run;
+mod standalone;
 
 use keelback_ir::low;
 pub use module::{Emitted, IMPORTS, MemoryOwner, emit, emit_with};
 #[cfg(feature = "run")]
 pub use run::{Executable, Instance, Outcome, STACK_BYTES};
+pub use standalone::{Export, Passed, emit_standalone};
 
 /// What the core may know of Wasm.
 pub fn target() -> low::Target {
@@ -34,6 +36,10 @@ pub fn target() -> low::Target {
 pub enum Error {
     #[error("Wasm code cannot call a C function")]
     ForeignCall,
+    #[error("a stand-alone module has no host to run the routine `{0}`")]
+    NeedsHost(&'static str),
+    #[error("{0}")]
+    Export(String),
     #[error("the program does not fit in Wasm's memory")]
     OutOfMemory,
     #[error("the Wasm engine failed: {0}")]

@@ -25,6 +25,8 @@ pub(crate) const PAGE: u32 = 1 << 16;
 const MAX_PAGES: u64 = (1 << 16) - 1;
 /// No data, slot or block lies below this address.
 pub(crate) const FIRST_ADDRESS: u32 = 4096;
+/// The table's entry before this stands for null.
+const FIRST_ENTRY: u32 = 1;
 /// The shadow stack has room to recurse this deep, unless that takes more than `MAX_RECURSION_BYTES`.
 const RECURSION_DEPTH: u64 = 1 << 16;
 const MAX_RECURSION_BYTES: u64 = 64 << 20;
@@ -50,59 +52,98 @@ pub fn emit(program: &low::Module) -> Result<Vec<u8>, Error> {
 }
 
 pub fn emit_with(program: &low::Module, owner: MemoryOwner) -> Result<Emitted, Error> {
-    let needs = Needs::of(program)?;
-    let (data, addresses) = lay_out_data(program)?;
-    let mut sections = Sections::default();
-    let mut symbols =
-        Symbols { routines: &needs.routines, data: addresses, types: Types::default() };
-
+    let mut assembly = Assembly::new(&[program])?;
+    let Assembly { needs, symbols, sections, .. } = &mut assembly;
     let routine_type = symbols.types.index(vec![I32], vec![I64]);
     for routine in &needs.routines {
         sections.imports.import(IMPORTS, routine.name, EntityType::Function(routine_type));
     }
-    for part in heap::Part::ALL {
-        let compiled = part.compile(&mut symbols);
-        let index = sections.define(part.name(), compiled);
-        if part.is_exported() {
-            sections.exports.export(part.name(), ExportKind::Func, index);
+    for part in heap::Part::ALL.into_iter().filter(|part| part.is_exported()) {
+        sections.exports.export(part.name(), ExportKind::Func, symbols.heap(part));
+    }
+    let calls = assembly.compile(&[program])?;
+    assembly.sections.exports.export("call", ExportKind::Func, calls[0]);
+    Ok(assembly.finish(owner))
+}
+
+/// A module in the making. Its first functions must be its routines, imported or defined.
+pub(crate) struct Assembly {
+    pub needs: Needs,
+    pub symbols: Symbols,
+    pub sections: Sections,
+    data: Vec<u8>,
+    table: Vec<u32>,
+    pages: u64,
+}
+
+impl Assembly {
+    pub fn new(programs: &[&low::Module]) -> Result<Self, Error> {
+        let needs = Needs::of(programs)?;
+        let symbols = Symbols { routines: needs.routines.clone(), ..Symbols::default() };
+        let (sections, data, table) = Default::default();
+        Ok(Self { needs, symbols, sections, data, table, pages: 0 })
+    }
+
+    /// Gives its address. The stack lies above the data, so this comes before `compile`.
+    pub fn add_data(&mut self, bytes: &[u8]) -> Result<u32, Error> {
+        let address = u32::try_from(FIRST_ADDRESS as usize + self.data.len());
+        self.data.extend_from_slice(bytes);
+        self.data.resize(self.data.len().next_multiple_of(16), 0);
+        address.map_err(|_| Error::OutOfMemory)
+    }
+
+    /// Adds the heap and the programs. Gives the index of each program's `call`.
+    pub fn compile(&mut self, programs: &[&low::Module]) -> Result<Vec<u32>, Error> {
+        for part in heap::Part::ALL {
+            self.sections.define(part.name(), part.compile(&mut self.symbols));
         }
-    }
-    // No chain of calls between two tests of the stack enters a function twice.
-    let mut reserve = 0;
-    for function in program.functions.values() {
-        let compiled = function::compile(&function.body, Unit::Program, &mut symbols);
-        reserve += compiled.frame_bytes;
-        sections.define(&function.name, compiled);
+        // No chain of calls between two tests of the stack enters a function twice.
+        let (mut reserve, mut entries) = (0, Vec::new());
+        for program in programs {
+            let addresses = program.data.values().map(|run| self.add_data(run));
+            self.symbols.data = addresses.collect::<Result<_, _>>()?;
+            self.symbols.earlier_functions = self.table.len() as u32;
+            for function in program.functions.values() {
+                let compiled = function::compile(&function.body, Unit::Program, &mut self.symbols);
+                reserve += compiled.frame_bytes;
+                self.table.push(self.sections.define(&function.name, compiled));
+            }
+            entries.push(self.symbols.function(program.entry));
+        }
+
+        let deepest = if self.needs.recursion { RECURSION_DEPTH } else { 0 };
+        let stack_limit = u64::from(FIRST_ADDRESS) + self.data.len() as u64 + reserve;
+        let stack_top = stack_limit + MAX_RECURSION_BYTES.min(reserve * deepest);
+        self.pages = (stack_top + u64::from(header::PAYLOAD)).div_ceil(PAGE.into());
+        if self.pages > MAX_PAGES {
+            return Err(Error::OutOfMemory);
+        }
+        let call = |entry| {
+            let call = entry_wrapper(entry, stack_limit, stack_top, &mut self.symbols);
+            self.sections.define("call", call)
+        };
+        Ok(entries.into_iter().map(call).collect())
     }
 
-    let room = if needs.recursion { MAX_RECURSION_BYTES.min(reserve * RECURSION_DEPTH) } else { 0 };
-    let stack_limit = u64::from(FIRST_ADDRESS) + data.len() as u64 + reserve;
-    let stack_top = stack_limit + room;
-    let pages = (stack_top + u64::from(header::PAYLOAD)).div_ceil(PAGE.into());
-    if pages > MAX_PAGES {
-        return Err(Error::OutOfMemory);
+    pub fn finish(mut self, owner: MemoryOwner) -> Emitted {
+        self.sections.exports.export("memory", ExportKind::Memory, 0);
+        let table = self.needs.table.then_some(&self.table[..]);
+        self.sections.finish(&self.symbols.types, table, self.pages, self.data, owner)
     }
-    let call = entry_wrapper(program.entry, stack_limit, stack_top, &mut symbols);
-    let call = sections.define("call", call);
-    sections.exports.export("call", ExportKind::Func, call);
-    sections.exports.export("memory", ExportKind::Memory, 0);
-
-    let table = program.functions.keys().map(|id| symbols.function(id)).collect::<Vec<_>>();
-    Ok(sections.finish(&symbols.types, needs.table.then_some(&table), pages, data, owner))
 }
 
 /// What must be known of the whole program before any function is compiled.
 #[derive(Default)]
-struct Needs {
-    routines: Vec<Routine>,
+pub(crate) struct Needs {
+    pub routines: Vec<Routine>,
     recursion: bool,
     table: bool,
 }
 
 impl Needs {
-    fn of(program: &low::Module) -> Result<Self, Error> {
+    fn of(programs: &[&low::Module]) -> Result<Self, Error> {
         let (mut needs, mut foreign) = (Self::default(), false);
-        for low::Function { body, .. } in program.functions.values() {
+        for low::Function { body, .. } in programs.iter().flat_map(|it| it.functions.values()) {
             body.walk(body.entry, &mut |inst| match inst.kind {
                 Kind::Op(Op::Invoke(routine)) => needs.routines.push(routine),
                 Kind::Op(Op::Arithmetic(Arithmetic::Fma)) => {
@@ -126,19 +167,8 @@ pub(crate) fn fma_routine(scalar: Scalar) -> Routine {
         .expect("the runtime has a fused multiply-add")
 }
 
-fn lay_out_data(program: &low::Module) -> Result<(Vec<u8>, PrimaryMap<DataId, u32>), Error> {
-    let (mut bytes, mut addresses) = (Vec::new(), PrimaryMap::new());
-    for run in program.data.values() {
-        let address = u32::try_from(FIRST_ADDRESS as usize + bytes.len());
-        addresses.push(address.map_err(|_| Error::OutOfMemory)?);
-        bytes.extend_from_slice(run);
-        bytes.resize(bytes.len().next_multiple_of(16), 0);
-    }
-    Ok((bytes, addresses))
-}
-
 /// The `call` export: it fills in the context, and starts both stacks.
-fn entry_wrapper(entry: FuncId, limit: u64, top: u64, symbols: &mut Symbols) -> Compiled {
+fn entry_wrapper(entry: u32, limit: u64, top: u64, symbols: &mut Symbols) -> Compiled {
     let (context, arguments, results, engine_stack) = (0, 1, 2, 3);
     let mut function = Function::new([]);
     let mut code = function.instructions();
@@ -146,19 +176,22 @@ fn entry_wrapper(entry: FuncId, limit: u64, top: u64, symbols: &mut Symbols) -> 
     code.local_get(context).local_get(arguments).i32_store(at_offset(Context::ARGUMENTS));
     code.local_get(context).i64_const(limit as i64).i64_store(at_offset(Context::STACK_LIMIT));
     code.local_get(context).local_get(arguments).local_get(results);
-    code.i32_const(top as i32).local_get(engine_stack).call(symbols.function(entry)).end();
+    code.i32_const(top as i32).local_get(engine_stack).call(entry).end();
     Compiled::plain(symbols.types.index(vec![I32; 4], vec![I32]), function)
 }
 
 /// The indices and addresses that code refers to.
-pub(crate) struct Symbols<'a> {
+#[derive(Default)]
+pub(crate) struct Symbols {
     /// Sorted by name.
-    routines: &'a [Routine],
+    routines: Vec<Routine>,
+    /// Those of the programs before the one being compiled.
+    earlier_functions: u32,
     pub data: PrimaryMap<DataId, u32>,
     pub types: Types,
 }
 
-impl Symbols<'_> {
+impl Symbols {
     pub fn routine(&self, routine: Routine) -> u32 {
         self.routines.partition_point(|other| other.name < routine.name) as u32
     }
@@ -168,12 +201,12 @@ impl Symbols<'_> {
     }
 
     pub fn function(&self, id: FuncId) -> u32 {
-        (self.routines.len() + heap::Part::ALL.len() + id.index()) as u32
+        (self.routines.len() + heap::Part::ALL.len() + id.index()) as u32 + self.earlier_functions
     }
 
-    /// A function's place in the table, whose first entry stands for null.
-    pub fn address(id: FuncId) -> u32 {
-        id.as_u32() + 1
+    /// A function's place in the table.
+    pub fn address(&self, id: FuncId) -> u32 {
+        FIRST_ENTRY + self.earlier_functions + id.as_u32()
     }
 }
 
@@ -193,10 +226,10 @@ impl Types {
 }
 
 #[derive(Default)]
-struct Sections {
+pub(crate) struct Sections {
     imports: ImportSection,
     functions: FunctionSection,
-    exports: ExportSection,
+    pub exports: ExportSection,
     hints: BranchHints,
     code: CodeSection,
     names: NameMap,
@@ -205,7 +238,7 @@ struct Sections {
 }
 
 impl Sections {
-    fn define(&mut self, name: &str, compiled: Compiled) -> u32 {
+    pub fn define(&mut self, name: &str, compiled: Compiled) -> u32 {
         let index = self.imports.len() + self.functions.len();
         self.functions.function(compiled.ty);
         self.code.function(&compiled.function);
@@ -238,7 +271,7 @@ impl Sections {
                 maximum: Some(size),
                 shared: false,
             });
-            let first = ConstExpr::i32_const(Symbols::address(FuncId::new(0)) as i32);
+            let first = ConstExpr::i32_const(FIRST_ENTRY as i32);
             elements.active(None, &first, Elements::Functions(functions.into()));
         }
         let mut memories = MemorySection::new();

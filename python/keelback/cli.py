@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 
 import keelback
-from keelback import _native, cache, sandbox
+from keelback import _native, cache, export, sandbox
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -28,7 +28,15 @@ def main(arguments: list[str] | None = None) -> int:
     ):
         hint = f"for compiling and running together (default: {default:g})"
         running.add_argument(f"--{name}", type=float, default=default, metavar=unit, help=hint)
+    building = commands.add_parser("build", help="export a file's functions as a Wasm module")
+    building.add_argument("file", type=Path, help="Python runs it, as if it were imported")
+    building.add_argument(
+        "functions", nargs="*", metavar="NAME=SIGNATURE", help="default: all that have signatures"
+    )
+    building.add_argument("-o", "--output", type=Path, help="default: the file's name, as .wasm")
     given = parser.parse_args(arguments)
+    if given.command == "build":
+        return _build(given)
     if given.command == "sandbox":
         return _sandbox(given)
     if given.command == "cache":
@@ -41,6 +49,17 @@ def main(arguments: list[str] | None = None) -> int:
             print(f"{name:<20}{value}")
     else:
         parser.print_help()
+    return 0
+
+
+def _build(given: argparse.Namespace) -> int:
+    sys.path.insert(0, str(given.file.parent))
+    try:
+        module = export.build(given.file, given.functions)
+        (given.output or given.file.with_suffix(".wasm")).write_bytes(module)
+    except (keelback.KeelbackError, OSError, TypeError, ValueError) as error:
+        print(f"keelback: {error}", file=sys.stderr)
+        return 1
     return 0
 
 

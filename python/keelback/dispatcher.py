@@ -93,10 +93,15 @@ class Dispatcher(_native.Dispatcher):
 
     def parallel_diagnostics(self, signature: object = None, level: int = 1) -> None:
         """Prints which loops and array expressions run in parallel, and why others do not."""
-        for key, code in self._selected(signature).items():
-            print(f"{self.__qualname__}{types.Signature(code.result, key)}")
-            for line, text, remark in sorted(set(code.remarks)):
-                print(f"  line {line}, `{text.splitlines()[0]}`: {remark}")
+        self._print_remarks(signature, None, only_parallelism=True)
+
+    def explain(self, signature: object = None, file: TextIO | None = None) -> None:
+        """Prints what was fused, which checks stay in loops, and what runs in parallel."""
+        self._print_remarks(signature, file, only_parallelism=False)
+
+    def to_wasm(self, signature: object) -> bytes:
+        """A stand-alone Wasm module, which exports the function under its name."""
+        return _native.wasm_module([(self.__name__, self, signatures.as_signature(signature))])
 
     def inspect_llvm(self, signature: object = None) -> Any:
         """The optimized LLVM IR for a signature, or a dict of that for each."""
@@ -115,6 +120,15 @@ class Dispatcher(_native.Dispatcher):
         self._declared = tuple(declared)
         self._restrict(declared)
         self._compile_declared()
+
+    def _print_remarks(
+        self, signature: object, file: TextIO | None, only_parallelism: bool
+    ) -> None:
+        for key, code in self._selected(signature).items():
+            print(f"{self.__qualname__}{types.Signature(code.result, key)}", file=file)
+            for line, text, remark, is_parallelism in sorted(set(code.remarks)):
+                if is_parallelism or not only_parallelism:
+                    print(f"  line {line}, `{text.splitlines()[0]}`: {remark}", file=file)
 
     def _inspect(self, signature: object, view: Callable[[_native.Specialization], object]) -> Any:
         views = {key: view(code) for key, code in self._selected(signature).items()}

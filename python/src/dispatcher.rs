@@ -316,7 +316,7 @@ impl Dispatcher {
     }
 
     /// Gives a type for each parameter, taking those left out from their defaults.
-    fn complete(&self, given: &Bound<'_, PyAny>) -> PyResult<Signature> {
+    pub fn complete(&self, given: &Bound<'_, PyAny>) -> PyResult<Signature> {
         let (py, mut signature) = (given.py(), type_objects::signature(given)?);
         let (function, parameters) =
             (self.function(py), self.parameters(py).map_err(|error| *error)?);

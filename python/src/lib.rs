@@ -13,6 +13,7 @@ mod dispatcher;
 mod dtypes;
 mod environment;
 mod exception;
+mod export;
 mod foreign;
 mod generator;
 mod guard;
@@ -50,6 +51,8 @@ mod _native {
     use crate::classes::{model::Model, predicates::accepts};
     #[pymodule_export]
     use crate::dispatcher::Dispatcher;
+    #[pymodule_export]
+    use crate::export::wasm_module;
     #[pymodule_export]
     use crate::foreign::Declared;
     #[pymodule_export]

@@ -11,7 +11,7 @@ use keelback_ir::low::ErrorId;
 use keelback_runtime::{Context, Word};
 use keelback_syntax::{Diagnostic, Location};
 use keelback_types::Type;
-use keelback_types::typed::Interface;
+use keelback_types::typed::{Interface, Topic};
 use pyo3::exceptions::{PyOverflowError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
@@ -458,12 +458,19 @@ impl Specialization {
         self.code(py)?.variables.iter().map(variable).collect()
     }
 
-    /// The line, the source and the text of each.
+    /// The line, the source and the text of each, and whether it is about parallelism.
     #[getter]
-    fn remarks(&self, py: Python<'_>) -> PyResult<Vec<(u32, String, String)>> {
+    fn remarks(&self, py: Python<'_>) -> PyResult<Vec<(u32, String, String, bool)>> {
         let remarks = self.code(py)?.interface.remarks.iter();
         Ok(remarks
-            .map(|it| (it.location.line(), it.location.text().into(), it.text.clone()))
+            .map(|it| {
+                (
+                    it.location.line(),
+                    it.location.text().into(),
+                    it.text.clone(),
+                    it.topic == Topic::Parallelism,
+                )
+            })
             .collect())
     }
 

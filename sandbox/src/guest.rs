@@ -30,6 +30,7 @@ pub fn run(source: &str, path: &str, pipe: &mut PipeWriter) -> Message {
 fn execute(script: &Script, pipe: &mut PipeWriter) -> Result<Message, wasm::Error> {
     let mut instance = Executable::compile(&script.compiled.module)?.instantiate()?;
     instance.stop_when_out_of_memory();
+    keelback_runtime::abort_when_out_of_memory();
     let arguments = script.arguments(|bytes, references| {
         let block = instance.allocate(bytes.into(), references, bytes)?;
         // SAFETY: an instance checks every address.

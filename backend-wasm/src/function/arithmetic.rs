@@ -8,7 +8,7 @@ use super::Emitter;
 use super::operand::{Operand, Place, is_wide};
 use crate::module::fma_routine;
 
-impl<'a> Emitter<'a, '_> {
+impl<'a> Emitter<'a> {
     /// An operation that works lane by lane, on one lane.
     pub(super) fn lane_operation(&mut self, op: Op, operands: &[Operand<'a>], result: Scalar) {
         let first = operands[0];

@@ -19,7 +19,7 @@ pub(super) struct Label<'a> {
     counter: Option<(Operand<'a>, Operand<'a>)>,
 }
 
-impl<'a> Emitter<'a, '_> {
+impl<'a> Emitter<'a> {
     pub(super) fn region(&mut self, region: Region) {
         self.locals_scope(|this| {
             for inst in &this.body[region].insts {

@@ -6,7 +6,7 @@ use wasm_encoder::Instruction::*;
 use super::Emitter;
 use super::operand::{Operand, is_wide};
 
-impl Emitter<'_, '_> {
+impl Emitter<'_> {
     pub(super) fn convert(&mut self, from: Scalar, to: Scalar) {
         match (from, to) {
             _ if from == to => {}

@@ -14,7 +14,7 @@ pub(crate) fn at_offset(offset: u32) -> MemArg {
     MemArg { offset: offset.into(), align: 0, target: MemArgTarget::Memory(0), ordering: None }
 }
 
-impl<'a> Emitter<'a, '_> {
+impl<'a> Emitter<'a> {
     pub(super) fn slot(&mut self, bytes: u32) -> Place<'a> {
         let offset = self.frame_bytes as u32;
         self.frame_bytes += u64::from(bytes).next_multiple_of(16);

@@ -81,10 +81,10 @@ pub(crate) fn compile(body: &Body, unit: Unit, symbols: &mut Symbols) -> Compile
     emitter.finish(params)
 }
 
-struct Emitter<'a, 's> {
+struct Emitter<'a> {
     body: &'a Body,
     unit: Unit,
-    symbols: &'a mut Symbols<'s>,
+    symbols: &'a mut Symbols,
     code: Vec<u8>,
     /// Offsets are into `code`.
     hints: Vec<BranchHint>,
@@ -137,7 +137,7 @@ fn carriers(types: impl IntoIterator<Item = Ty>) -> Vec<ValType> {
     types.into_iter().flat_map(carrier).collect()
 }
 
-impl<'a> Emitter<'a, '_> {
+impl<'a> Emitter<'a> {
     fn finish(mut self, params: Vec<ValType>) -> Compiled {
         let declared = &self.locals.types()[params.len()..];
         let mut function = Function::new_with_locals_types(declared.iter().copied());
@@ -204,7 +204,7 @@ impl<'a> Emitter<'a, '_> {
         match op {
             Op::Const(word) => return Place::Const(word),
             Op::Data(id) => return Place::Const(self.symbols.data[id].into()),
-            Op::FunctionAddress(id) => return Place::Const(Symbols::address(id).into()),
+            Op::FunctionAddress(id) => return Place::Const(self.symbols.address(id).into()),
             Op::Slot { bytes } => return self.slot(bytes),
             Op::Offset if let Place::Const(bytes) = self.operand(inst.args[1]).place => {
                 return self.displace(self.operand(inst.args[0]), bytes as u32);

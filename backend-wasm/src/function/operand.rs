@@ -59,7 +59,7 @@ pub(super) fn is_wide(scalar: Scalar) -> bool {
     value_type(scalar) == ValType::I64
 }
 
-impl<'a> Emitter<'a, '_> {
+impl<'a> Emitter<'a> {
     pub(super) fn operand(&self, value: Value) -> Operand<'a> {
         let Home::Scalar(operand) = self.home(value) else { unreachable!("{value} is a scalar") };
         *operand

@@ -60,7 +60,7 @@ pub(super) fn shuffle(source: impl Fn(u32) -> u32) -> Instruction<'static> {
     I8x16Shuffle(std::array::from_fn(|byte| source(byte as u32) as u8))
 }
 
-impl<'a> Emitter<'a, '_> {
+impl<'a> Emitter<'a> {
     pub(super) fn vector(&self, value: Value) -> Vector<'a> {
         let Home::Vector(vector) = self.home(value) else { unreachable!("{value} is a vector") };
         vector.clone()

@@ -10,7 +10,7 @@ use super::vector::{Vector, by_width, repeated, shuffle};
 
 type Simd = Instruction<'static>;
 
-impl<'a> Emitter<'a, '_> {
+impl<'a> Emitter<'a> {
     pub(super) fn simd(&mut self, op: Op, operands: &[Vector<'a>], ty: Ty) -> Option<Vector<'a>> {
         let Op::Arithmetic(op) = op else { return None };
         let first = &operands[0];

@@ -23,6 +23,8 @@ use crate::module::{FIRST_ADDRESS, PAGE, Symbols};
 const HEADER: i64 = header::PAYLOAD as i64;
 const SMALLEST_REMAINDER: i64 = HEADER + 16;
 const MAX_PAYLOAD: i64 = (1 << 32) - 2 * PAGE as i64;
+/// All the memory that there can be, which no block has.
+const NEVER_FREE: i64 = MAX_PAYLOAD + PAGE as i64;
 /// Memory grows by this much more than it must, so that it does so less often.
 const SPARE_PAGES: i64 = 4;
 
@@ -116,7 +118,7 @@ impl Part {
 fn allocate() -> Body {
     Script::returning([I64, U32, U32, Bool], Ptr, |s, [bytes, references, stride, zeroed]| {
         // Too large a request fails like any other, by memory not growing, which an embedder can see.
-        let size = s.int(MAX_PAYLOAD).below(bytes).select(s.int(MAX_PAYLOAD), bytes);
+        let size = s.int(MAX_PAYLOAD).below(bytes).select(s.int(NEVER_FREE), bytes);
         let size = (size + (HEADER + 15)) & -16;
         let block = s.call(Part::Find.id(), [size]);
         s.return_if(block.equals(0), Some(block));

@@ -9,7 +9,7 @@ pub use keelback_infer::{
 use keelback_ir::low::{Module, Target};
 pub use keelback_lower::Observer;
 use keelback_syntax::{Diagnostic, Location};
-use keelback_types::typed::Interface;
+use keelback_types::typed::{Interface, Topic};
 use keelback_types::{HostId, Type};
 
 #[derive(Clone, Copy, Debug)]
@@ -54,15 +54,29 @@ pub fn compile(
         let variables = program.functions[program.entry].variables.clone();
         let callees = program.functions.iter().filter(|(id, _)| *id != program.entry);
         let callee_variables = callees.flat_map(|(_, callee)| callee.variables.clone()).collect();
-        let (mut module, interface) = keelback_lower::lower(
+        let (mut module, mut interface) = keelback_lower::lower(
             program,
             keelback_lower::Settings { track_changes, verify },
             observe,
         );
-        keelback_optimize::optimize(&mut module, target, verify);
+        let checks = keelback_optimize::optimize(&mut module, target, verify).into_iter();
+        let remark = |(site, error)| Some((site, check_remark(&interface.errors[error])?));
+        let remarks: Vec<_> = checks.filter_map(remark).collect();
+        interface.remark(Topic::Checks, remarks);
         observe("optimized", &module);
         Ok(Compiled { module, interface, variables, callee_variables })
     })?
+}
+
+fn check_remark(error: &Type) -> Option<String> {
+    let Type::Record(exception) = error else { return None };
+    Some(match exception.class.short_name() {
+        "IndexError" => "an index check stays in the loop".into(),
+        "OverflowError" => "an overflow check stays in the loop".into(),
+        "ZeroDivisionError" => "a check for division by zero stays in the loop".into(),
+        "MemoryError" => "this allocates in the loop".into(),
+        class => format!("a check that may raise {class} stays in the loop"),
+    })
 }
 
 /// Only finds out whether `function` can be typed for `signature`.

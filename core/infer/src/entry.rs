@@ -29,7 +29,8 @@ impl Compilation<'_> {
         loop {
             let mut builder = Builder::new(&mut body, entry, Site::CALLER);
             for (_, ty) in &self.interface.globals[globals..] {
-                if holds_tables(ty) {
+                // The program fills its own cells.
+                if holds_tables(ty) && !ty.is_cell() {
                     inputs.extend(builder.push(
                         Kind::Op(Op::Global(globals as u32)),
                         &[],

@@ -17,7 +17,7 @@ mod sites;
 use std::fmt::{self, Display};
 
 use keelback_ir::{FuncId, low};
-use keelback_types::typed::{Interface, Program};
+use keelback_types::typed::{Interface, Program, Topic};
 
 use crate::calls::CallGraph;
 use crate::effects::Effects;
@@ -73,8 +73,14 @@ fn optimize(program: &mut Program, should_verify: bool, observe: Observer<'_>) -
     check(program, &graph.bottom_up, "before inlining");
     inline::inline(&mut program.functions, &graph, &mut sites);
     check(program, &graph.bottom_up, "after inlining");
-    let mut kept = fuse::fuse(program, &graph, &mut effects, &mut sites);
+    let mut decisions = fuse::Decisions::new();
+    let mut kept = fuse::fuse(program, &graph, &mut effects, &mut sites, &mut decisions);
     program.interface.sites = sites.into_table();
+    let remark = |(site, is_computed)| match is_computed {
+        true => (site, "this is computed into a new array".into()),
+        false => (site, "this is fused into what uses it, with no array of its own".into()),
+    };
+    program.interface.remark(Topic::Fusion, decisions.into_iter().map(remark));
     if parallel::outline(program, &mut kept) {
         graph = CallGraph::of(program);
     }

@@ -6,7 +6,7 @@
 
 use cranelift_entity::SecondaryMap;
 use keelback_ir::{Copier, FuncId, Region, Value, Values};
-use keelback_types::typed::{Body, Function, Inst, Kind, Op, Program, Remark, callees};
+use keelback_types::typed::{Body, Function, Inst, Kind, Op, Program, Topic, callees};
 use keelback_types::{Inlining, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -46,11 +46,7 @@ pub fn outline(program: &mut Program, kept: &mut Vec<FuncId>) -> bool {
                     "this loop runs in order: it changes a container or an object that iterations share"
                 }
             };
-            let location = program.interface.sites[site].as_ref().map(|site| site.location.clone());
-            program
-                .interface
-                .remarks
-                .extend(location.map(|location| Remark { location, text: text.into() }));
+            program.interface.remark(Topic::Parallelism, [(site, text.into())]);
             if summary.changes == 0 && !summary.calls_embedder {
                 let inst = &mut program.functions[id].body[outer].insts[position];
                 (inst.kind, inst.args) =

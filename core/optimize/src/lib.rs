@@ -1,6 +1,7 @@
 //! Passes on the low IR. `docs/optimizer.md` is the guide to them.
 
 mod analysis;
+mod checks;
 mod count;
 mod edit;
 mod hoist;
@@ -19,8 +20,8 @@ mod tests;
 mod thread;
 mod vectorize;
 
-use keelback_ir::FuncId;
-use keelback_ir::low::{Body, Module, Target};
+use keelback_ir::low::{Body, ErrorId, Module, Target};
+use keelback_ir::{FuncId, Site};
 
 use crate::analysis::Summaries;
 use crate::simplify::Versioning;
@@ -30,11 +31,11 @@ use crate::vectorize::Tuning;
 const ROUNDS: usize = 3;
 
 /// Optimizes `module`, and leaves it in [legal form](keelback_ir::low). No result depends on the
-/// target.
+/// target. Gives the place and the error of each check that stays in a loop.
 ///
 /// # Panics
 /// If `verify` is set and the module is malformed, on entry or after any pass.
-pub fn optimize(module: &mut Module, target: Target, verify: bool) {
+pub fn optimize(module: &mut Module, target: Target, verify: bool) -> Vec<(Site, ErrorId)> {
     prune::run(module);
     if verify {
         expect_valid(module.verify(false), "lowering");
@@ -45,10 +46,12 @@ pub fn optimize(module: &mut Module, target: Target, verify: bool) {
         passes.finish(Tuning::of(target));
     }
     prune::run(module);
+    let checks = checks::in_loops(module);
     legalize::run(module);
     if verify {
         expect_valid(module.verify(true), "legalize");
     }
+    checks
 }
 
 /// Runs passes on one function. Each says whether it changed anything.

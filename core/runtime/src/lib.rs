@@ -16,6 +16,7 @@ mod text;
 pub use context::{Clock, Context, Environment, Stopped};
 pub use heap::Heap;
 pub use routine::{Effect, Fault, Memory, Routine, Signature};
+pub use routines::numerics::abort_when_out_of_memory;
 pub use scalar::{Scalar, Word};
 pub use text::Text;
 pub use text::plain::Plain;

@@ -29,7 +29,7 @@ pub struct Reader {
     /// Whether the expression being evaluated came from a string.
     pub is_in_text: bool,
     source: Arc<Source>,
-    /// The constants that each name is bound to.
+    /// The constants that each name is sure to be bound to before it is read.
     constants: FxHashMap<Name, Vec<Binding>>,
     /// The hidden names that the top level assigns, for functions to read.
     hidden_variables: Vec<Name>,
@@ -59,6 +59,9 @@ pub fn read(source: Arc<Source>) -> Result<(Module, HostId), Diagnostic> {
         hidden_variables: Vec::new(),
         output: Vec::new(),
     };
+    if let Some(span) = reader.usage.stray_yield {
+        return Err(reader.error("`yield` outside a function", span));
+    }
     reader.block(&mut body, Runs::Once)?;
     reader.complete_classes();
     Ok(reader.finish(body))
@@ -220,7 +223,9 @@ impl Reader {
             self.known.insert(name.clone(), value);
         }
         let Some(binding) = binding else { return false };
-        self.constants.entry(name.clone()).or_default().push(binding.clone());
+        if runs == Runs::Once && !self.usage.early.contains(name) {
+            self.constants.entry(name.clone()).or_default().push(binding.clone());
+        }
         let hidden = self.hidden(binding, span);
         self.assign(name, hidden, span);
         true

@@ -86,7 +86,15 @@ pub enum Action {
 #[derive(Clone)]
 pub struct Remark {
     pub location: Location,
+    pub topic: Topic,
     pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Topic {
+    Parallelism,
+    Fusion,
+    Checks,
 }
 
 #[derive(Clone)]
@@ -98,6 +106,18 @@ pub struct SiteData {
 }
 
 impl Interface {
+    /// Adds remarks at sites in the user's code, once for each place and text.
+    pub fn remark(&mut self, topic: Topic, all: impl IntoIterator<Item = (Site, String)>) {
+        let mut seen = std::collections::HashSet::new();
+        for (site, text) in all {
+            if let Some(SiteData { location, .. }) = &self.sites[site]
+                && seen.insert((Arc::as_ptr(&location.source), location.span, text.clone()))
+            {
+                self.remarks.push(Remark { location: location.clone(), topic, text });
+            }
+        }
+    }
+
     /// The type of a generator's items.
     pub fn item(&self) -> Option<&Type> {
         self.yields.then(|| self.result.parts()?.last()?.parts()?.last())?

@@ -16,7 +16,7 @@ use keelback_syntax::tree::{
 };
 use keelback_syntax::visit::Node;
 use keelback_syntax::{Name, Span};
-use keelback_types::typed::Remark;
+use keelback_types::typed::{Remark, Topic};
 use keelback_types::{Options, Static, Type};
 
 use self::reductions::Combiner;
@@ -60,7 +60,11 @@ impl Frame<'_, '_> {
                     "this loop runs in order: line {} {reason}",
                     self.location(span).line()
                 );
-                let remark = Remark { location: self.location(iterable.span), text };
+                let remark = Remark {
+                    location: self.location(iterable.span),
+                    topic: Topic::Parallelism,
+                    text,
+                };
                 self.compilation.interface.remarks.push(remark);
                 return Ok(false);
             }

@@ -42,6 +42,25 @@ def hashed(x: Value) -> Value:
     return x.__hash__()
 
 
+@implements("keelback.jit", "keelback.njit")
+def already_compiled(
+    function: Value = None,
+    *,
+    nopython: Value = None,
+    cache: Value = None,
+    nogil: Value = None,
+    fastmath: Value = None,
+    parallel: Value = None,
+    inline: Value = None,
+) -> Value:
+    """It takes only the options without which the result is still right."""
+    if function is None:
+        return lambda decorated: decorated
+    if op.class_name(function) != "builtins.function":
+        reject("only a function at the top level can have a signature")
+    return function
+
+
 @implements("keelback.literally")
 def literally(value: Value) -> Value:
     return op.literally(value)

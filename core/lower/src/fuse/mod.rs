@@ -12,6 +12,7 @@ mod geometry;
 mod laziness;
 mod overwrite;
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use cranelift_entity::EntitySet;
@@ -29,12 +30,16 @@ use crate::inline::is_inlinable;
 use crate::simplify::{Flow, Rewrite, Simplifier};
 use crate::sites::Sites;
 
+/// Whether any map at each site is computed.
+pub type Decisions = BTreeMap<Site, bool>;
+
 /// Fuses the entry and each function that it still calls, and lists them.
 pub fn fuse(
     program: &mut Program,
     graph: &CallGraph,
     effects: &mut Effects,
     sites: &mut Sites,
+    decisions: &mut Decisions,
 ) -> Vec<FuncId> {
     let (mut kept, mut seen) = (vec![program.entry], EntitySet::new());
     seen.insert(program.entry);
@@ -47,6 +52,12 @@ pub fn fuse(
         let source = &functions[id].body;
         if holds(source, |op| matches!(op, Op::Map { .. } | Op::IsDense(_) | Op::Overlaps)) {
             let stay_lazy = laziness::decide(source, functions, graph, effects);
+            source.walk(source.entry, &mut |inst| {
+                if let Kind::Op(Op::Map { .. }) = inst.kind {
+                    *decisions.entry(inst.site).or_default() |=
+                        !stay_lazy.contains(inst.results[0]);
+                }
+            });
             let mut fuser =
                 Fuser { functions, graph, effects, stay_lazy, lazy: FxHashMap::default() };
             program.functions[id].body = Simplifier::run(source, &mut fuser, sites);

@@ -6,7 +6,7 @@ mod floats;
 mod formatting;
 mod fused;
 mod integers;
-mod numerics;
+pub(crate) mod numerics;
 mod parsing;
 mod random;
 mod sorting;

@@ -4,6 +4,8 @@
 
 #![expect(clippy::too_many_arguments, reason = "a routine takes only words")]
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use keelback_numerics::{self as numerics, Failure, Lines, Outcome, Stack, Strided};
 
 use crate::routine::routines;
@@ -101,10 +103,19 @@ fn lines(given: i64, inner: i64, points: i64, scale: f64) -> Lines {
     Lines { given: given as usize, inner: inner as usize, points: points as usize, scale }
 }
 
+static ABORTS: AtomicBool = AtomicBool::new(false);
+
+/// Makes a routine that finds no working memory end the process, as other failed allocations do.
+/// Otherwise compiled code raises an exception, which it may catch.
+pub fn abort_when_out_of_memory() {
+    ABORTS.store(true, Ordering::Relaxed);
+}
+
 fn status(outcome: Outcome) -> i64 {
     match outcome {
         Ok(()) => 0,
         Err(Failure::Matrix) => 1,
+        Err(Failure::Memory) if ABORTS.load(Ordering::Relaxed) => std::process::abort(),
         Err(Failure::Memory) => 2,
     }
 }

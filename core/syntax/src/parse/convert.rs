@@ -27,11 +27,12 @@ struct Converter<'a> {
     declared: Declared,
 }
 
-/// The `global` and `nonlocal` names of the function being converted.
+/// What is known of the function being converted.
 #[derive(Default)]
 struct Declared {
     globals: Vec<Name>,
     nonlocals: Vec<Name>,
+    is_in_loop: bool,
 }
 
 /// The levels that a node takes unless it is an `if` or a binary operator, which form long chains.
@@ -40,6 +41,13 @@ const NESTED: u32 = 5;
 impl Converter<'_> {
     fn block(&mut self, body: &[ast::Stmt]) -> Result<Vec<Stmt>> {
         self.each(body, Self::stmt)
+    }
+
+    fn loop_body(&mut self, body: &[ast::Stmt]) -> Result<Vec<Stmt>> {
+        let outer = std::mem::replace(&mut self.declared.is_in_loop, true);
+        let converted = self.block(body);
+        self.declared.is_in_loop = outer;
+        converted
     }
 
     fn stmt(&mut self, stmt: &ast::Stmt) -> Result<Stmt> {
@@ -83,15 +91,18 @@ impl Converter<'_> {
             S::If(s) => self.branch(s)?,
             S::While(s) => StmtKind::While {
                 test: self.expr(&s.test)?,
-                body: self.block(&s.body)?,
+                body: self.loop_body(&s.body)?,
                 otherwise: self.block(&s.orelse)?,
             },
             S::For(s) => StmtKind::For {
                 target: self.target(&s.target)?,
                 iterable: self.expr(&s.iter)?,
-                body: self.block(&s.body)?,
+                body: self.loop_body(&s.body)?,
                 otherwise: self.block(&s.orelse)?,
             },
+            S::Break(_) | S::Continue(_) if !self.declared.is_in_loop => {
+                return self.refuse("this statement is outside a loop", stmt.range());
+            }
             S::Break(_) => StmtKind::Break,
             S::Continue(_) => StmtKind::Continue,
             S::Pass(_) => StmtKind::Pass,
@@ -159,7 +170,7 @@ impl Converter<'_> {
         let outer = std::mem::take(&mut self.declared);
         let mut body = body(self)?;
         crate::siblings::nest_cycles(&mut body);
-        let Declared { globals, nonlocals } = std::mem::replace(&mut self.declared, outer);
+        let Declared { globals, nonlocals, .. } = std::mem::replace(&mut self.declared, outer);
         let scope = Scope::of(&params, &body, globals, nonlocals);
         let source = self.text.source.clone();
         Ok(Arc::new(Function { name, params, body, decorators, scope, source, span }))

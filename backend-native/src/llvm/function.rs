@@ -249,7 +249,12 @@ impl Writer<'_> {
             }
             (Op::Slot { bytes }, []) => {
                 let name = self.fresh_name();
-                line(&mut self.slots, format_args!("{name} = alloca [{bytes} x i8], align 16"));
+                // A load must wait for a vector store that crosses a cache line to finish.
+                let align = if bytes >= 64 { 64 } else { 16 };
+                line(
+                    &mut self.slots,
+                    format_args!("{name} = alloca [{bytes} x i8], align {align}"),
+                );
                 Operand { ty, name }
             }
             (Op::Load(access), [pointer]) => {

@@ -266,7 +266,9 @@ impl Poller {
         depth: usize,
     ) -> Values {
         let units = self.work[counted.region].units();
-        if self.walked_addresses(out.body, counted).next().is_some() {
+        if self.walked_addresses(out.body, counted).next().is_some()
+            || self.walks_groups(out.body, counted)
+        {
             return self.run_and_spend(out, counted, units);
         }
         counted.emit_in_segments(out, |out, rest| {
@@ -302,6 +304,28 @@ impl Poller {
             .filter(|inst| matches!(inst.kind, Kind::Op(Op::Load(_) | Op::Store(_))))
             .map(|inst| self.definitions.address(inst.args[0]).offset)
             .filter(|offset| offset.factor(counted.index) != 0)
+    }
+
+    /// Whether a loop is light but for one short loop, which walks a new group of addresses each
+    /// time. A sum in lanes is one, and a poll in it would keep its accumulators out of registers.
+    fn walks_groups(&self, body: &Body, outer: &CountedLoop) -> bool {
+        let (summary, work) = (self.summaries[outer.region], self.work[outer.region]);
+        let runs_through = summary.repeats == 1 && summary.exits == 0 && !summary.escapes;
+        let mut inner =
+            body[outer.region].insts.iter().filter_map(|inst| CountedLoop::of(inst, body));
+        runs_through
+            && inner.any(|inner| {
+                let bounds =
+                    self.definitions.int(inner.start).zip(self.definitions.int(inner.stop));
+                let trips = bounds.map_or(0, |(start, stop)| stop.saturating_sub(start));
+                let is_new = |offset: Linear| {
+                    let step = |index| offset.factor(index).unsigned_abs();
+                    step(outer.index) >= step(inner.index).saturating_mul(trips as u64)
+                };
+                trips > 0
+                    && work.instructions <= trips.saturating_mul(LIGHT_ITERATION)
+                    && self.walked_addresses(body, &inner).any(is_new)
+            })
     }
 
     /// Whether a loop holds one other, which walks a new row of a contiguous array each time.

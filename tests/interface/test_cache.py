@@ -81,6 +81,42 @@ def test_a_change_to_what_a_callee_reads_is_never_stale(tmp_path, folder):
     assert run_script(tmp_path, SCRIPT, SCALE="3").startswith("[10.0, 10.0,")
 
 
+def test_classes_and_ufuncs_hit_in_another_process(tmp_path, folder):
+    script = """
+import collections, enum
+import numpy as np
+from keelback import njit, vectorize
+from keelback.experimental import jitclass
+
+Point = collections.namedtuple("Point", "x y")
+Side = enum.IntEnum("Side", "LEFT RIGHT")
+
+@jitclass
+class Counter:
+    count: int
+
+    def __init__(self):
+        self.count = 0
+
+@njit(cache=True)
+def bump(counter, point, side):
+    counter.count += point.y if side == Side.RIGHT else Counter().count
+    return counter.count
+
+@vectorize(cache=True)
+def halve(x):
+    return x / 2
+
+print(bump(Counter(), Point(1, 2), Side.RIGHT), halve(np.arange(2)))
+"""
+    assert run_script(tmp_path, script, PYTHONHASHSEED="1") == "2 [0.  0.5]\n"
+    stored = files(folder)
+    assert len(stored) >= 2
+    moved = "padding = [type('T', (), {}) for _ in range(99)]" + script
+    assert run_script(tmp_path, moved, PYTHONHASHSEED="2") == "2 [0.  0.5]\n"
+    assert files(folder) == stored
+
+
 def test_racing_processes_leave_whole_entries(tmp_path_factory, folder):
     places = [tmp_path_factory.mktemp("racer") for _ in range(3)]
     with ThreadPoolExecutor() as pool:

@@ -6,7 +6,7 @@ from harness.checking import no_leaks
 from harness.processes import run_script
 
 import keelback
-from keelback import _native, prange
+from keelback import _native, config, notice, options, prange
 
 
 def tier(dispatcher):
@@ -106,12 +106,12 @@ def outcome(function, *args):
     "function", [nest, one_sum, containers, fails_at_the_end, recursive, calls, tasks, short_tasks]
 )
 def test_a_long_first_call_moves_over_and_gives_the_same_bits(function, rng):
-    a, options = rng.random(1000), {"parallel": "tasks" in function.__name__}
-    pinned, n = keelback.njit(backend="cranelift", **options)(function), 10_000
+    a, given = rng.random(1000), {"parallel": "tasks" in function.__name__}
+    pinned, n = keelback.njit(backend="cranelift", **given)(function), 10_000
     with no_leaks():
         # How long a call must be depends on how soon LLVM gets its turn.
         while True:
-            tiered = keelback.njit(**options)(function)
+            tiered = keelback.njit(**given)(function)
             assert outcome(tiered, a, n) == outcome(pinned, a, n)
             if tier(tiered)[1]:
                 break
@@ -145,6 +145,16 @@ def test_an_eager_signature_is_checked_at_once_and_generated_when_needed():
     double = keelback.njit("f8(f8)")(lambda x: 2 * x)
     assert tier(double) is None
     assert (double(2), tier(double)) == (4.0, ("cranelift", 0))
+
+
+def test_a_build_without_llvm_says_so_once(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setitem(options._CHOICES, "backend", ("auto", "cranelift", "wasm"))
+    for _ in range(2):
+        # As in a new process.
+        notice.say_once.cache_clear()
+        keelback.njit(lambda: 1)
+    assert capsys.readouterr().err.count("built without LLVM") == 1
 
 
 BUSY = """

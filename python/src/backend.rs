@@ -165,7 +165,7 @@ pub trait Machine<'py>: Memory<'py> {
 impl<'py> Machine<'py> for Native<'py> {
     type Code = native::Executable;
 
-    #[inline]
+    #[inline(always)]
     unsafe fn run(
         &mut self,
         py: Python<'py>,

@@ -60,7 +60,7 @@ enum Next {
 }
 
 impl Dispatcher {
-    #[inline]
+    #[inline(always)]
     pub fn call<'py>(
         this: &Bound<'py, Self>,
         arguments: Arguments<'_, 'py>,
@@ -92,7 +92,7 @@ impl Dispatcher {
     }
 
     /// Runs the newest specialization that applies.
-    #[inline]
+    #[inline(always)]
     fn search<'py>(&self, py: Python<'py>, values: &[Bound<'py, PyAny>]) -> Option<Outcome<'py>> {
         let list = self.specializations.bind(py);
         let mut index = list.len();

@@ -36,7 +36,7 @@ pub enum Expected {
 }
 
 impl Guard {
-    #[inline]
+    #[inline(always)]
     pub fn accepts(&self, value: Option<&Bound<'_, PyAny>>) -> bool {
         match (&self.expected, value) {
             (Expected::Constant(object, ..) | Expected::Same(object), Some(value))
@@ -112,7 +112,7 @@ pub enum Place {
 
 impl Place {
     /// `None` if nothing is bound there.
-    #[inline]
+    #[inline(always)]
     pub fn read<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyAny>> {
         match self {
             Self::Global { globals, builtins } => globals.read(py).or_else(|| builtins.read(py)),

@@ -119,7 +119,7 @@ impl Specialization {
     }
 
     /// Runs, unless the arguments have other types or a name has changed.
-    #[inline]
+    #[inline(always)]
     pub fn try_call<'py>(
         this: &Bound<'py, Self>,
         values: &[Bound<'py, PyAny>],
@@ -292,7 +292,7 @@ pub struct Call<'a, 'py> {
 }
 
 impl<'py> Call<'_, 'py> {
-    #[inline]
+    #[inline(always)]
     fn start(&self) -> Outcome<'py> {
         let result = match self.code.program.executable(self.py) {
             Err(error) => Err(error),

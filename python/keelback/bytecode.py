@@ -33,7 +33,9 @@ def does_the_same(found: CodeType, code: CodeType) -> bool:
     ):
         # pytest has rewritten its assertions, so no source compiles to it.
         return found.co_name == code.co_name
-    return _meaning(found) == _meaning(code)
+    # Comparing whole code objects is exact, and much quicker, where only their places differ.
+    moved = found.replace(co_firstlineno=code.co_firstlineno, co_linetable=code.co_linetable)
+    return moved == code or _meaning(found) == _meaning(code)
 
 
 def reads(code: CodeType, name: str) -> bool:

@@ -47,7 +47,8 @@ def main() -> None:
         for name in loaded[BASELINE]:
             if not re.search(options.only, f"{path.stem}.{name}"):
                 continue
-            for label, times in measure({engine: loaded[engine][name] for engine in engines}):
+            kernels = {engine: own[name] for engine, own in loaded.items() if name in own}
+            for label, times in measure(kernels):
                 row = {engine: [seconds / times[BASELINE]] for engine, seconds in times.items()}
                 cells = ratio_cells(row, options.engines)
                 print_row(f"{path.stem}.{name}", label, duration(times[BASELINE]), cells)

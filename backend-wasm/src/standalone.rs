@@ -51,7 +51,7 @@ pub fn emit_standalone(exports: &[Export<'_>]) -> Result<Vec<u8>, Error> {
             .try_for_each(|it| require_no_host(&it.body, it.body.entry, false))?;
     }
     for routine in assembly.needs.routines.clone() {
-        assembly.define(routine.name, vec![I32], vec![I64], [], |code| match routine.name {
+        assembly.define(routine.name, (vec![I32], vec![I64]), |code| match routine.name {
             POLL => _ = code.i64_const(1),
             _ => {
                 _ = code
@@ -88,7 +88,7 @@ pub fn emit_standalone(exports: &[Export<'_>]) -> Result<Vec<u8>, Error> {
         let params: Vec<_> = export.given().map(|(_, scalar)| value_type(scalar)).collect();
         let results = export.results.iter().map(|passed| value_type(passed.scalar())).collect();
         let scratch = params.len() as u32;
-        assembly.export(export.name, params, results, [I32], |code| {
+        assembly.export(export.name, (params, results), |code| {
             shared.call(code, export, call);
             code.i32_eqz().if_(BlockType::Empty);
             shared.fail(code, names, scratch);
@@ -96,15 +96,15 @@ pub fn emit_standalone(exports: &[Export<'_>]) -> Result<Vec<u8>, Error> {
             shared.results(code, export, scratch);
         });
     }
-    assembly.export("malloc", vec![I32], vec![I32], [], |code| {
+    assembly.export("malloc", (vec![I32], vec![I32]), |code| {
         code.local_get(0).i64_extend_i32_u().i32_const(0).i32_const(0).i32_const(1).call(allocate);
         to_payload(code, 0);
     });
-    assembly.export("free", vec![I32], Vec::new(), [], |code| {
+    assembly.export("free", (vec![I32], Vec::new()), |code| {
         code.local_get(0).i32_const(header::PAYLOAD as i32).i32_sub();
         code.i32_const(0).local_get(0).select().call(release);
     });
-    assembly.export("error", Vec::new(), vec![I32], [], |code| {
+    assembly.export("error", (Vec::new(), vec![I32]), |code| {
         code.i32_const(0).i32_load(at_offset(last_error));
     });
     Ok(assembly.finish(MemoryOwner::Module).bytes)
@@ -236,31 +236,26 @@ fn value_type(scalar: Scalar) -> ValType {
     }
 }
 
+/// A function's parameters and results.
+type Shape = (Vec<ValType>, Vec<ValType>);
+
 impl Assembly {
-    fn define<const LOCALS: usize>(
+    /// The function has one `i32` local after its parameters.
+    fn define(
         &mut self,
         name: &str,
-        params: Vec<ValType>,
-        results: Vec<ValType>,
-        locals: [ValType; LOCALS],
-        write: impl FnOnce(&mut InstructionSink<'_>),
+        shape: Shape,
+        write: impl FnOnce(&mut InstructionSink),
     ) -> u32 {
-        let mut function = Function::new_with_locals_types(locals);
+        let mut function = Function::new_with_locals_types([I32]);
         write(&mut function.instructions());
         function.instructions().end();
-        let ty = self.symbols.types.index(params, results);
+        let ty = self.symbols.types.index(shape.0, shape.1);
         self.sections.define(name, Compiled::plain(ty, function))
     }
 
-    fn export<const LOCALS: usize>(
-        &mut self,
-        name: &str,
-        params: Vec<ValType>,
-        results: Vec<ValType>,
-        locals: [ValType; LOCALS],
-        write: impl FnOnce(&mut InstructionSink<'_>),
-    ) {
-        let index = self.define(name, params, results, locals, write);
+    fn export(&mut self, name: &str, shape: Shape, write: impl FnOnce(&mut InstructionSink)) {
+        let index = self.define(name, shape, write);
         self.sections.exports.export(name, ExportKind::Func, index);
     }
 }

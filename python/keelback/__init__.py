@@ -1,6 +1,6 @@
 """A JIT compiler for numerical Python that gives Python's answer, or raises."""
 
-from keelback import config, errors, experimental, extending, types
+from keelback import config, errors, experimental, extending, sandbox, types
 from keelback._native import VERSION, typeof
 from keelback.classes.jitclass import jitclass
 from keelback.decorators import jit, njit
@@ -106,6 +106,7 @@ __all__ = [
     "objmode",
     "optional",
     "prange",
+    "sandbox",
     "set_num_threads",
     "show",
     "stencil",

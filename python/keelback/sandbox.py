@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import io
-import math
-from importlib.util import decode_source
-from typing import TextIO
 
 from keelback import _native
 from keelback.errors import KeelbackError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TextIO
 
 _MIB = 1 << 20
 TIMEOUT, _MEMORY_BYTES, LONGEST = _native.sandbox_limits()
@@ -38,7 +39,7 @@ def run(
     `MemoryError`. Any other failure is a `ScriptError`. Each has what was printed as its `output`.
     """
     for name, limit in (("timeout", timeout), ("memory", memory)):
-        if not 0 < limit < math.inf:
+        if not 0 < limit < float("inf"):
             raise ValueError(f"{name} must be a positive number, not {limit!r}")
     memory_bytes = min(int(memory * _MIB), 1 << 62)
     kept = io.BytesIO()
@@ -60,6 +61,8 @@ def run(
 
 
 def _text(source: str | bytes) -> str:
+    from importlib.util import decode_source
+
     if len(source) > LONGEST:
         raise ScriptError(f"the source is longer than {LONGEST // _MIB} MiB", "TypingError")
     if isinstance(source, str):

@@ -41,7 +41,7 @@ impl Child {
             });
             let message = match outcome {
                 Ok(Ok(message)) => message,
-                Ok(Err(_)) => failed("RuntimeError", &"a routine could not use its arguments"),
+                Ok(Err(_)) => failed("InternalError", &"the sandbox panicked"),
                 Err(error) => failed("OSError", &error),
             };
             writer.write_all(&message.encode())

@@ -7,7 +7,7 @@ import traceback
 
 import pytest
 
-from keelback import sandbox
+from keelback import sandbox, types
 
 PRELUDE = "import math, random, time\nimport numpy as np\nimport keelback\n"
 
@@ -253,6 +253,13 @@ def test_numba_and_scijitclass_are_names_for_keelback():
         print(moved(4))
     """
     assert run(source) == "7\n"
+
+
+def test_types_have_the_same_names_as_in_python():
+    kinds = (types.Number, types.Boolean)
+    numbers = {name: ty for name, ty in vars(types).items() if isinstance(ty, kinds)}
+    source = "".join(f"print(np.dtype(keelback.types.{name}))\n" for name in numbers)
+    assert run(source).split() == [ty.name for ty in numbers.values()]
 
 
 def test_unseeded_streams_differ_between_runs():

@@ -1,5 +1,6 @@
 //! The routines that a module imports.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 use std::sync::Arc;
 
@@ -68,7 +69,7 @@ pub(super) fn link(module: &Module) -> wasmtime::Result<InstancePre<Host>> {
         let count = routine.words().count();
         linker.func_wrap(IMPORTS, routine.name, move |caller: Caller<'_, Host>, words: u32| {
             invoke(caller, routine, words as usize, count)
-                .map_err(|Fault| format_err!("`{}` was given an invalid address", routine.name))
+                .map_err(|Fault| format_err!("`{}` was given invalid arguments", routine.name))
         })?;
     }
     linker.instantiate_pre(module)
@@ -92,7 +93,7 @@ fn invoke(
     let (memory, mut spare) = (Memory::guest(bytes), Spare::EMPTY);
     let mut heap = Waiting { caller, spare: &mut spare };
     // SAFETY: the guest is waiting, and its memory never moves or shrinks.
-    super::stack::on_parent(parent, || unsafe {
-        routine.call(&words, memory, environment, Some(&mut heap))
-    })
+    let run = || unsafe { routine.call(&words, memory, environment, Some(&mut heap)) };
+    // Slices that are in bounds may still disagree with each other, which is the guest's fault too.
+    super::stack::on_parent(parent, || catch_unwind(AssertUnwindSafe(run)).unwrap_or(Err(Fault)))
 }

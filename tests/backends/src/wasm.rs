@@ -24,9 +24,9 @@ fn empty() -> Module {
     module([], &[], |_, _, _| vec![])
 }
 
-fn writes_its_arguments() -> Module {
+fn invokes(name: &str) -> Module {
     module([], &[Ty::PTR], |b, context, args| {
-        let write = Op::Invoke(Routine::named("write").unwrap());
+        let write = Op::Invoke(Routine::named(name).unwrap());
         vec![b.value(write, &[context, args[0]], Ty::of(Scalar::U64))]
     })
 }
@@ -49,11 +49,17 @@ fn unchecked_recursion_is_an_error() {
 }
 
 #[test]
-fn routines_refuse_addresses_outside_the_memory() {
-    let reason = "`write` was given an invalid address";
-    assert_eq!(trap(&writes_its_arguments(), &[u32::MAX.into()]), reason);
+fn a_routines_panic_is_a_trap() {
+    // Memory starts as zeros, so this routine gets an empty slice where it needs one word.
+    assert_eq!(trap(&invokes("claim_room"), &[0]), "`claim_room` was given invalid arguments");
+}
 
-    let mut instance = wasm_instance(&writes_its_arguments());
+#[test]
+fn routines_refuse_addresses_outside_the_memory() {
+    let reason = "`write` was given invalid arguments";
+    assert_eq!(trap(&invokes("write"), &[u32::MAX.into()]), reason);
+
+    let mut instance = wasm_instance(&invokes("write"));
     let words = instance.allocate(24, 0, 0).unwrap() + Word::from(header::PAYLOAD);
     for slice in [[1 << 31, 1], [words, 1 << 31], [words, Word::MAX], [Word::MAX, 2]] {
         // SAFETY: the block is live, and has that many bytes.
@@ -95,7 +101,7 @@ fn a_routine_may_call_into_another_instance() {
     }
     let mut nested = Nested(0);
     // Address zero holds zeros, which are an empty slice.
-    wasm_instance(&writes_its_arguments()).call(&[0], &mut [0], &mut nested).unwrap();
+    wasm_instance(&invokes("write")).call(&[0], &mut [0], &mut nested).unwrap();
     assert_eq!(nested.0, 5000);
 }
 

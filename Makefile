@@ -8,9 +8,15 @@ export PYO3_PYTHON ?= $(BIN)/python
 # with `develop`, and keeps its assertions.
 CHECKED := --config profile.dev.opt-level=1
 
+WEB_CRATE := --package keelback-web --profile web --target wasm32-unknown-unknown
+# The command must have the same version as the crate.
+BINDGEN_VERSION := $(shell sed -n 's/^wasm-bindgen = "=\(.*\)"/\1/p' web/compiler/Cargo.toml)
+BINDGEN_ROOT := .tools/wasm-bindgen-$(BINDGEN_VERSION)
+BINDGEN := $(BINDGEN_ROOT)/bin/wasm-bindgen
+
 .DEFAULT_GOAL := demo
 .NOTPARALLEL:
-.PHONY: demo test lint format docs bench bench-startup check-wasm32 check-install develop checked release toolchain
+.PHONY: demo test lint format docs bench bench-startup web playground check-web check-install develop checked release toolchain
 
 # Which build the demo runs on.
 BUILD ?= release
@@ -45,11 +51,19 @@ bench: .venv/.bench release
 bench-startup: .venv/.bench release
 	$(BIN)/python bench/startup.py $(ARGS)
 
-check-wasm32:
-	scripts/with-wasm32 cargo build --target wasm32-unknown-unknown --target-dir target/wasm32 \
-		--config 'profile.dev.package."*".opt-level=0' --workspace \
-		--exclude keelback-backend-native --exclude keelback-backend-tests --exclude keelback-python \
-		--exclude keelback-sandbox
+web: web/node_modules $(BINDGEN)
+	scripts/with-wasm32 cargo rustc $(WEB_CRATE) -- -Clink-arg=--keep-section=target_features
+	$(BINDGEN) --target web --omit-default-module-path --out-dir web/bindings --out-name compiler \
+		target/wasm32-unknown-unknown/web/keelback_web.wasm
+	cd web && npx vite build
+
+playground: web
+	cd web && npx vite preview
+
+check-web: web
+	scripts/with-wasm32 cargo clippy $(WEB_CRATE) -- -D warnings
+	command -v "$${CHROMIUM:-chromium}" || scripts/apt-install chromium fonts-dejavu-core
+	cd web && npx tsc && npx biome ci --error-on-warnings && npx playwright test
 
 check-install: toolchain
 	scripts/check-install
@@ -68,6 +82,14 @@ release: toolchain
 
 toolchain: | .venv/bin/python
 	@scripts/install-llvm
+
+$(BINDGEN):
+	CARGO_PROFILE_DEV_DEBUG=false cargo install wasm-bindgen-cli --version $(BINDGEN_VERSION) \
+		--debug --bin wasm-bindgen --root $(BINDGEN_ROOT)
+
+web/node_modules: web/package.json
+	cd web && npm install --no-audit --no-fund
+	touch $@
 
 .venv/bin/python:
 	$(PYTHON) scripts/create-venv.py

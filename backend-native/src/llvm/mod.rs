@@ -53,6 +53,8 @@ const PIPELINE: &[&str] = &[
     "vector-combine",
     // Unrolling scalar loops of unknown length gains little, and slows strength reduction badly.
     "loop-unroll<O3;no-runtime>",
+    // A sum's lanes have fixed places by now. Reading half of a stored vector would stall.
+    "sroa",
     COMBINE,
     "loop-mssa(licm)",
     "div-rem-pairs",

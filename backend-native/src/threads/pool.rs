@@ -19,14 +19,21 @@ static POOL: AtomicPtr<Pool> = AtomicPtr::new(std::ptr::null_mut());
 struct Pool {
     is_taken: AtomicBool,
     workers: Mutex<Vec<Thread>>,
+    offer: Offer,
+    /// The caller, while it sleeps until the workers have finished.
+    waiting: Mutex<Option<Thread>>,
+}
+
+/// What spinning threads read. It has a cache line to itself, so that other writes stay cheap.
+#[derive(Default)]
+#[repr(align(128))]
+struct Offer {
     /// Counts jobs, so that workers notice a new one.
     jobs: AtomicUsize,
     /// Null once the job takes no more workers.
     job: AtomicPtr<Job<'static>>,
     /// The workers that may be using `job`.
     busy: AtomicUsize,
-    /// The caller, while it sleeps until they have finished.
-    waiting: Mutex<Option<Thread>>,
     has_waiter: AtomicBool,
 }
 
@@ -65,20 +72,20 @@ impl Lease {
         meanwhile: impl Fn(),
     ) {
         let (pool, job) = (self.0, Job { threads, work });
-        pool.job.store((&raw const job).cast_mut().cast(), SeqCst);
-        pool.jobs.fetch_add(1, SeqCst);
+        pool.offer.job.store((&raw const job).cast_mut().cast(), SeqCst);
+        pool.offer.jobs.fetch_add(1, SeqCst);
         pool.wake(threads - 1);
         own();
-        pool.job.store(std::ptr::null_mut(), SeqCst);
-        let is_done = || pool.busy.load(SeqCst) == 0;
+        pool.offer.job.store(std::ptr::null_mut(), SeqCst);
+        let is_done = || pool.offer.busy.load(SeqCst) == 0;
         if !spin_until(is_done) {
             *pool.waiting.lock().unwrap_or_else(PoisonError::into_inner) = Some(thread::current());
-            pool.has_waiter.store(true, SeqCst);
+            pool.offer.has_waiter.store(true, SeqCst);
             while !is_done() {
                 thread::park_timeout(BETWEEN_POLLS);
                 meanwhile();
             }
-            pool.has_waiter.store(false, SeqCst);
+            pool.offer.has_waiter.store(false, SeqCst);
         }
     }
 }
@@ -105,18 +112,18 @@ impl Pool {
     fn serve(&self, seat: usize) {
         let mut seen = 0;
         loop {
-            let is_new = || self.jobs.load(SeqCst) != seen;
+            let is_new = || self.offer.jobs.load(SeqCst) != seen;
             if !spin_until(is_new) {
                 thread::park();
             }
-            seen = self.jobs.load(SeqCst);
-            self.busy.fetch_add(1, SeqCst);
+            seen = self.offer.jobs.load(SeqCst);
+            self.offer.busy.fetch_add(1, SeqCst);
             // SAFETY: the caller clears `job` and then waits for `busy` to be 0 before it drops it.
-            let job = unsafe { self.job.load(SeqCst).as_ref() };
+            let job = unsafe { self.offer.job.load(SeqCst).as_ref() };
             if let Some(job) = job.filter(|job| seat < job.threads) {
                 (job.work)(seat);
             }
-            if self.busy.fetch_sub(1, SeqCst) == 1 && self.has_waiter.load(SeqCst) {
+            if self.offer.busy.fetch_sub(1, SeqCst) == 1 && self.offer.has_waiter.load(SeqCst) {
                 self.waiting
                     .lock()
                     .unwrap_or_else(PoisonError::into_inner)

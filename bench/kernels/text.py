@@ -64,7 +64,7 @@ def label_integers(n: int) -> int:
     return total
 
 
-@kernel(lambda rng, n: (n,), small=10, large=100_000)
+@kernel(lambda rng, n: (n,), small=10, large=100_000, numba=False)
 @njit
 def format_floats(n: int) -> int:
     total = 0
@@ -73,7 +73,7 @@ def format_floats(n: int) -> int:
     return total
 
 
-@kernel(table, small=10, large=30_000)
+@kernel(table, small=10, large=30_000, numba=False)
 @njit
 def parse_table(text: str) -> float:
     total = 0.0

@@ -90,6 +90,12 @@ def test_copies_and_pickles_have_the_fields_and_not_the_properties():
         assert name_of(other) == "step" and other.values.sum() == 10 and series.values[0] == 0
 
 
+def test_a_pickle_of_a_later_format_is_refused():
+    restore, (version, *rest), _ = Series("step", np.arange(3.0)).__reduce__()
+    with pytest.raises(ValueError, match="pickled in format 2"):
+        restore(version + 1, *rest)
+
+
 def test_misuse_is_named():
     with pytest.raises(ValueError, match="subclass of types.StructRef"):
         structref.register(types.StructRef)

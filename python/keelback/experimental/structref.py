@@ -27,6 +27,8 @@ __all__ = [
     "register",
 ]
 
+_PICKLE_VERSION = 1
+
 _classes: dict[types.StructRef, type] = {}
 _proxies: dict[type, type] = {}
 
@@ -50,7 +52,7 @@ class StructRefProxy:
             # A property may hide the field's own descriptor.
             with contextlib.suppress(AttributeError):
                 values[index] = _native.Field(index).__get__(self, None)
-        return _restore, (type(ty), [*ty.field_dict.items()]), (values, vars(self))
+        return _restore, (_PICKLE_VERSION, type(ty), [*ty.field_dict.items()]), (values, vars(self))
 
     def __setstate__(self, state: tuple[dict[int, object], dict[str, object]]) -> None:
         for index, value in state[0].items():
@@ -58,7 +60,11 @@ class StructRefProxy:
         vars(self).update(state[1])
 
 
-def _restore(struct_typeclass: Any, fields: list[tuple[str, types.Type]]) -> Any:
+def _restore(version: int, struct_typeclass: Any, fields: list[tuple[str, types.Type]]) -> Any:
+    if version != _PICKLE_VERSION:
+        raise ValueError(
+            f"this structure was pickled in format {version}, and only {_PICKLE_VERSION} is known"
+        )
     return new(struct_typeclass(fields))
 
 

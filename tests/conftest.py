@@ -2,6 +2,7 @@
 
 import functools
 import os
+import signal
 
 import numpy as np
 import pytest
@@ -34,6 +35,8 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    # A shell's background job ignores SIGINT, which some tests need to end their endless loops.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     if config.getoption("rebuilt"):
         keelback.source.find = lambda function: None
 

@@ -63,7 +63,8 @@ def test_each_call_is_one_write(njit, monkeypatch):
 def test_starred_arguments_and_optional_values(check):
     def show_all(a, sep):
         x, y = None if len(a) > 0 else 1, None if len(a) > 1 else 2
-        print(*a, "and", *(x, y), *[k + 1 for k in a], *"ab", sep=sep if x else None)
+        between = sep if x else None
+        print(*a, "and", *(x, y), *[k + 1 for k in a], *"ab", sep=between)
         print(*a)
         print(x, y, x, y, x, y, x, y, x, y, x, y, x, y, x, y, x, y, x, y, end=sep if y else None)
 

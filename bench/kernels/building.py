@@ -172,4 +172,5 @@ def fields(a: np.ndarray) -> Any:
 
 @timed(bodies)
 def copy_structures(a: np.ndarray) -> Any:
-    return a["mass"].sum() + a.copy()[-1]["mass"]
+    # Numba crashes on a field of one record of a large temporary, so the field is taken first.
+    return a["mass"].sum() + a.copy()["mass"][-1]

@@ -72,6 +72,19 @@ def test_starred_arguments_and_optional_values(check):
         check(show_all, np.arange(count), "é")
 
 
+def test_a_starred_array_before_a_conditional_separator(njit, capsys):
+    def show_all(a, sep):
+        x = None if len(a) > 0 else 1
+        print(*a, "and", *[k + 1 for k in a], sep=sep if x else None)
+
+    compiled = njit(show_all)
+    for count in range(3):
+        show_all(np.arange(count), "é")
+        expected = capsys.readouterr().out
+        compiled(np.arange(count), "é")
+        assert capsys.readouterr().out == expected
+
+
 def test_containers(check):
     def show_all(n, x, s):
         print([n, n], [x], [[s], []], {s: (n, None), "b": (1, n)}, {n}, set(), frozenset([s]))
